@@ -1,0 +1,50 @@
+"""What the method asks of its models. Images are RGB, and boxes are in the image's pixels."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from lectrack.geometry import Box, Floats, Image
+
+
+@dataclass(frozen=True)
+class Detections:
+    """Scored boxes, the best first."""
+
+    xywh: Floats
+    score: Floats
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def box(self, index: int) -> Box:
+        return Box.of(self.xywh[index])
+
+
+class Detector(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def detect(self, image: Image) -> Detections:
+        """The people in a whole frame."""
+
+
+class Tracker(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def template(self, image: Image, box: Box) -> Floats:
+        """What `propose` needs to know of the target's look."""
+
+    def propose(self, image: Image, around: Box, first: Floats, latest: Floats) -> Detections:
+        """Where the target of the two templates may be, near `around`. Scores run from 0 to 1."""
+
+
+class Scorer(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def describe(self, image: Image, box: Box) -> Floats:
+        """The features of a box, to be kept and compared many times."""
+
+    def score(self, first: Floats, latest: Floats, result: Floats) -> float:
+        """The chance that `result` is a good box on the person in the two templates."""

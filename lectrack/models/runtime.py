@@ -1,0 +1,96 @@
+"""Runs a torch module as fast as the device allows, behind one call on arrays."""
+
+import hashlib
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from lectrack import __version__
+
+if TYPE_CHECKING:
+    import torch
+
+Array = NDArray[Any]
+Network = Callable[..., Sequence[Array]]
+"""Takes one array for each input of the module, and returns one for each output."""
+
+
+def choose_device(wanted: str) -> str:
+    """The device to use. Without an NVIDIA driver, torch need not be imported to know it."""
+    if wanted != "auto":
+        return wanted
+    if sys.platform == "linux" and not any(map(Path.exists, _DRIVER_SIGNS)):
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+_DRIVER_SIGNS = (Path("/dev/nvidiactl"), Path("/dev/dxg"))
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """OpenVINO on the CPU, exported once into `cache`; torch in half precision on CUDA."""
+
+    device: str
+    cache: Path
+    offline: Path | None = None
+    """The folder to take hub models from, in place of the network."""
+
+    def load(
+        self, key: str, build: "Callable[[], torch.nn.Module]", examples: Sequence[Array]
+    ) -> Network:
+        """A network for inputs shaped like `examples`.
+
+        `key` must change whenever the weights do. `build` is not called when an export is cached,
+        so it is the place to import torch.
+        """
+        if self.device != "cpu":
+            from lectrack.models.cuda import CudaNetwork
+
+            return CudaNetwork(build(), self.device, examples)
+        ov = import_openvino()
+        shapes = [(example.shape, example.dtype.name) for example in examples]
+        digest = hashlib.sha256(f"{__version__} {key} {shapes}".encode()).hexdigest()[:16]
+        path = self.cache / f"{digest}.xml"
+        if not path.exists():
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():
+                    _export(build(), examples, path)
+        request = ov.Core().compile_model(path, "CPU", _CPU_OPTIONS).create_infer_request()
+        return lambda *inputs: request.infer(inputs, share_inputs=True).to_tuple()
+
+
+_CPU_OPTIONS = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+
+
+def import_openvino() -> Any:
+    """OpenVINO with its telemetry shut out: without that package it falls back on a stub."""
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino
+
+
+def _export(module: "torch.nn.Module", examples: Sequence[Array], path: Path) -> None:
+    import torch
+
+    ov = import_openvino()
+    inputs = tuple(torch.from_numpy(example) for example in examples)
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        model = ov.convert_model(
+            module.eval(), example_input=inputs, input=[list(e.shape) for e in examples]
+        )
+    draft = path.with_suffix(".draft.xml")
+    ov.save_model(model, draft, compress_to_fp16=False)
+    draft.with_suffix(".bin").replace(path.with_suffix(".bin"))
+    draft.replace(path)

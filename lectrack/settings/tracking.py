@@ -1,0 +1,20 @@
+"""The settings that can change a track. Each run records them."""
+
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, Field
+
+
+class TrackingSettings(BaseModel):
+    detector: str = "facebook/detr-resnet-50"
+    """A DETR model on the hub, or an Ultralytics model's name or path."""
+    decoder: Literal["pyav", "decord"] = "pyav"
+    """The library that decodes video."""
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    """Where networks run: auto, cpu, cuda or cuda:N."""
+    models: Path | None = None
+    """A folder filled by `lectrack fetch`, for a machine with no network."""
+    cache: Path = Field(default_factory=lambda: user_cache_path("lectrack"))
+    """Where models exported for this machine are kept. Safe to delete."""

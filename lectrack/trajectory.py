@@ -1,0 +1,146 @@
+"""The result of tracking: where the teacher is on every frame, or why they are not seen."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+
+from lectrack.geometry import Box, Flags, Floats, Ints, runs
+
+UNCERTAIN_SCORE = 0.6
+"""Boxes scored below this are worth a look."""
+
+
+class State(IntEnum):
+    """What is known of the teacher on a frame. The numbers are stored: never change them."""
+
+    OBSERVED = 0
+    """The box was measured on this frame."""
+    INTERPOLATED = 1
+    """The box lies between two measured ones of the same tracklet."""
+    OUT_OF_VIEW = 2
+    """They left across the frame's boundary."""
+    OCCLUDED = 3
+    """They vanished inside the frame: behind something, or through a door."""
+    CUT = 4
+    """The recording cut to something else, such as slides."""
+    ABSENT = 5
+    """They have not appeared yet, there is no teacher, or a correction says so."""
+    DAMAGED = 6
+    """The frame cannot be decoded, so nothing is known."""
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Frames `first` to `stop - 1`, shown from `start` to `end` seconds."""
+
+    first: int
+    stop: int
+    start: float
+    end: float
+    state: State
+    score: float | None = None
+    """The mean score, where there are boxes."""
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """Parallel arrays with one row for each frame of a video."""
+
+    width: int
+    height: int
+    time: Floats
+    """Seconds from the first frame, increasing."""
+    state: Ints
+    """`State` values."""
+    xywh: Floats
+    """Boxes in the pixels that a player shows; NaN where there is none."""
+    score: Floats
+    """Confidence from 0 to 1; NaN where there is no box."""
+    shot: Ints
+    """Counts up at each cut. Positions in different shots cannot be compared."""
+    panning: Flags
+    """Whether the camera moves, so that a moving box need not mean a moving teacher."""
+    partial: bool = False
+    """The file ends before the recording did."""
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def visible(self) -> Flags:
+        return self.state <= State.INTERPOLATED
+
+    @property
+    def durations(self) -> Floats:
+        return frame_durations(self.time)
+
+    @property
+    def duration(self) -> float:
+        return self._time_of(len(self))
+
+    @property
+    def coverage(self) -> float:
+        """The share of the video's time in which the teacher has a box."""
+        return float(self.durations[self.visible].sum() / self.duration) if self.duration else 0.0
+
+    def frame_at(self, seconds: float) -> int:
+        return frame_at(self.time, seconds)
+
+    def box(self, frame: int) -> Box | None:
+        return Box.of(self.xywh[frame]) if self.state[frame] <= State.INTERPOLATED else None
+
+    def tracklets(self) -> list[Stretch]:
+        """Unbroken stretches in view. A cut ends one."""
+        return [s for s in self.stretches() if s.state is State.OBSERVED]
+
+    def absences(self) -> list[Stretch]:
+        """Stretches out of sight, each with its cause. Damage is no absence."""
+        return [s for s in self.stretches() if s.state not in (State.OBSERVED, State.DAMAGED)]
+
+    def gaps(self) -> list[Stretch]:
+        """Stretches that could not be decoded."""
+        return [s for s in self.stretches() if s.state is State.DAMAGED]
+
+    def stretches(self) -> list[Stretch]:
+        """The whole video in order, split where the state changes. In view is `OBSERVED`."""
+        visible = self.visible
+        kind = np.where(visible, State.OBSERVED, self.state)
+        changes = (np.diff(kind) != 0) | ((np.diff(self.shot) != 0) & visible[1:])
+        edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self)]
+        return [self._stretch(a, b, State(kind[a])) for a, b in pairwise(edges) if a < b]
+
+    def least_certain(self, count: int = 5) -> list[Stretch]:
+        """The stretches scored under `UNCERTAIN_SCORE`, the most doubt (length x lack) first."""
+        doubtful = runs(self.visible & (self.score < UNCERTAIN_SCORE))
+        found = [self._stretch(a, b, State.OBSERVED) for a, b in doubtful]
+        return sorted(found, key=lambda s: s.seconds * ((s.score or 0.0) - 1))[:count]
+
+    def _stretch(self, first: int, stop: int, state: State) -> Stretch:
+        score = float(self.score[first:stop].mean()) if state is State.OBSERVED else None
+        return Stretch(first, stop, self._time_of(first), self._time_of(stop), state, score)
+
+    def _time_of(self, frame: int) -> float:
+        if frame < len(self):
+            return float(self.time[frame])
+        return float(self.time[-1] + frame_durations(self.time[-2:])[-1]) if len(self) else 0.0
+
+
+def frame_durations(time: Floats) -> Floats:
+    """How long each frame is shown. The last lasts as long as the one before it."""
+    steps = np.diff(time)
+    return np.append(steps, steps[-1:]) if len(steps) else np.zeros(len(time))
+
+
+def frame_at(time: Floats, seconds: float) -> int:
+    """The frame on show at a time, which may have been rounded to the millisecond."""
+    return max(int(np.searchsorted(time, seconds + 5e-4, side="right")) - 1, 0)

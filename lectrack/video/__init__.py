@@ -1,0 +1,1 @@
+"""Reading recordings: frames, exact timestamps and cuts."""

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test sees the settings or the state of whoever runs it; exported models are shared."""
+    for name in list(os.environ):
+        if name.startswith("LECTRACK_") and name not in ("LECTRACK_CACHE", "LECTRACK_MODELS"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LECTRACK_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Third-party footage and reference outputs, which lie beside the checkout if anywhere."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is not there")
+    return folder
