@@ -1,0 +1,72 @@
+"""What a user has drawn on a room's picture: named zones, and a rectangle on the floor."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from lectrack.errors import InputError
+from lectrack.geometry import Floats, Polygon
+
+ANALYTICS_VERSION = 1
+"""Raise it when a figure's definition changes, so that stored summaries are worked out again."""
+
+
+@dataclass(frozen=True)
+class Zone:
+    name: str
+    polygon: Polygon
+
+
+@dataclass(frozen=True)
+class Floor:
+    """A rectangle on the floor, which turns places in the picture into metres."""
+
+    corners: Polygon
+    """Its four corners in the picture, in order round it."""
+    width: float
+    """Metres from the first corner to the second."""
+    depth: float
+    """Metres from the second corner to the third."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.width < np.inf and 0 < self.depth < np.inf):
+            raise InputError("The floor's width and depth must be more than 0 metres.")
+        if len(self.corners) != 4 or not _convex(np.array(self.corners)):
+            raise InputError("The floor needs four corners, in order round a rectangle.")
+
+    def metres(self, points: Floats) -> Floats:
+        """Where (n, 2) fractions of the frame lie on the floor; NaN past its horizon."""
+        real = np.array([(0, 0), (self.width, 0), (self.width, self.depth), (0, self.depth)])
+        homography = _basis(real) @ np.linalg.inv(_basis(np.array(self.corners)))
+        mapped = points @ homography[:, :2].T + homography[:, 2]
+        return mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan)
+
+
+@dataclass(frozen=True)
+class Layout:
+    zones: tuple[Zone, ...] = ()
+    floor: Floor | None = None
+
+    @property
+    def key(self) -> str:
+        """Changes whenever a summary made with this layout would."""
+        zones = [(zone.name, np.array(zone.polygon, float).tolist()) for zone in self.zones]
+        floor = []
+        if self.floor:
+            floor = np.append(self.floor.corners, [self.floor.width, self.floor.depth]).tolist()
+        text = repr((ANALYTICS_VERSION, zones, floor))
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _basis(corners: Floats) -> Floats:
+    """The projective map that takes the unit vectors and (1, 1, 1) to four points."""
+    points = np.vstack([corners.T, np.ones(4)])
+    return np.asarray(points[:, :3] * np.linalg.solve(points[:, :3], points[:, 3]))
+
+
+def _convex(corners: Floats) -> bool:
+    side = np.roll(corners, -1, axis=0) - corners
+    following = np.roll(side, -1, axis=0)
+    turns = side[:, 0] * following[:, 1] - side[:, 1] * following[:, 0]
+    return bool((turns > 1e-6).all() or (turns < -1e-6).all())
