@@ -1,7 +1,48 @@
 """Settings of storage and of the nightly run."""
 
-from pydantic import BaseModel
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field, SecretStr
 
 
 class OperationSettings(BaseModel):
-    pass
+    database_url: SecretStr | None = None
+    """The catalog, as postgresql://USER:PASSWORD@HOST/NAME. By default SQLite, in `home`."""
+    store_url: SecretStr | None = None
+    """Where results go: a folder or s3://BUCKET/PREFIX. By default a folder in `home`."""
+    s3_endpoint: str = Field("https://s3.amazonaws.com", pattern=r"^https?://[^/@\s]+/?$")
+    """The service behind every s3:// address, such as http://127.0.0.1:9000."""
+    s3_access_key: SecretStr | None = None
+    """If not set, `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY` are used."""
+    s3_secret_key: SecretStr | None = None
+    s3_region: str | None = None
+    """Asked of the service if not set."""
+
+    recordings: str | None = None
+    """The folder or s3:// prefix that `nightly` searches when it is given none."""
+    quiet_seconds: float = Field(300, ge=0)
+    """`nightly` leaves a file that changed this recently, as it may still be being written."""
+    path_pattern: str | None = None
+    """Where a path holds metadata, such as {course}/{room}/{date}_{time}."""
+    manifest: Path | None = None
+    """A CSV file with a row of metadata for each recording."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Needed only when the dates leave it open."""
+    rooms: Path | None = None
+    """A TOML file of room profiles."""
+    timezone: ZoneInfo | None = None
+    """Of recording times and of the schedule, such as Europe/Berlin. By default the machine's."""
+
+    max_attempts: int = Field(4, ge=1)
+    """How often a job is started before it counts as failed."""
+    backoff_seconds: float = Field(15, ge=0)
+    """The wait before a job's second attempt. Each later wait is four times the last."""
+    lease_seconds: float = Field(60, gt=0)
+    """A job returns to the queue when its worker has been silent for this long."""
+    stall_seconds: float = Field(900, gt=0)
+    """Tracking that makes no progress for this long has hung, and is stopped."""
+    work_pool: str = "lectrack"
+    """The Prefect work pool of `schedule` and `worker`."""
+    notify_url: SecretStr | None = None
+    """An Apprise address (mail, chat, webhook) that gets the summary of a night with failures."""

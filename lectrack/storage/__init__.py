@@ -1,0 +1,1 @@
+"""The catalog (SQLite or PostgreSQL) and the object store (a folder or S3)."""

@@ -1,0 +1,192 @@
+"""Everything that lectrack keeps: the catalog, the object store, and files on this machine.
+
+The store holds `videos/ID/runs/TOKEN/…` for each attempt and `videos/ID/truth/…`. This machine
+holds `local/ID/…` under `home`: copies of s3:// recordings, previews and stills.
+"""
+
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import Self
+from uuid import uuid4
+
+from sqlmodel import Session, col, delete, select
+
+from lectrack.errors import InputError, VideoError
+from lectrack.settings import Settings
+from lectrack.storage import recordings
+from lectrack.storage.catalog import Catalog
+from lectrack.storage.jobs import UNFINISHED, JobQueue, Lease
+from lectrack.storage.objects import S3_SCHEME, ObjectStore, drafted, open_store
+from lectrack.storage.tables import Job, Run, Source, Video
+
+KEEP_LOCAL_SECONDS = 7 * 24 * 3600
+"""A video's files on this machine go when they have not been asked for in this long."""
+
+
+class Archive:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.home = settings.home.expanduser().absolute()
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        url = settings.database_url
+        self.catalog = Catalog(
+            url.get_secret_value() if url else f"sqlite:///{self.home}/catalog.db"
+        )
+        self.jobs = JobQueue(self.catalog, settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.catalog.close()
+
+    @cached_property
+    def store(self) -> ObjectStore:
+        url = self.settings.store_url
+        return open_store(
+            url.get_secret_value() if url else str(self.home / "store"), self.settings
+        )
+
+    def find(self, wanted: str) -> Video:
+        """The video with this id, file name or path."""
+        uri = wanted if wanted.startswith(S3_SCHEME) else str(Path(wanted).resolve())
+        with self.catalog.read() as session:
+            if video := session.get(Video, wanted):
+                return video
+            if (source := session.get(Source, uri)) and source.video_id:
+                return session.get_one(Video, source.video_id)
+            named = list(session.exec(select(Video).where(Video.name == wanted)))
+            named = [video for video in named if video.uri] or named or _copies(session, wanted)
+        if len(named) > 1:
+            ids = ", ".join(video.id for video in named[:5])
+            raise InputError(
+                f"{len(named)} videos are called {wanted}; give a path or an id: {ids}"
+            )
+        if not named:
+            raise InputError(f"there is no video {wanted}; `lectrack jobs` lists them")
+        return named[0]
+
+    def local_folder(self, video_id: str) -> Path:
+        """The place on this machine for files made from a video, which can be made again."""
+        folder = self.home / "local" / video_id
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.touch()
+        return folder
+
+    def recording(self, video: Video, folder: Path | None = None) -> Path:
+        """The recording as a file. One on S3 is copied, once, to `folder` or the local folder."""
+        if video.uri is None:
+            raise VideoError(f"{video.name}: the file now holds another recording")
+        if not video.uri.startswith(S3_SCHEME):
+            if not Path(video.uri).is_file():
+                raise VideoError(f"{video.uri}: the file is no longer there")
+            return Path(video.uri)
+        copy = (folder or self.local_folder(video.id)) / "recording" / video.name
+        if not copy.exists():
+            with drafted(copy) as draft, draft.open("wb") as file:
+                file.writelines(recordings.read(video.uri, self.settings))
+        return copy
+
+    def save_truth(self, video_id: str, name: str, data: bytes) -> None:
+        """Keep a truth file, as it was given, for every later run to be scored against."""
+        key = f"videos/{video_id}/truth/{uuid4().hex}/{PurePath(name).name.lstrip('.') or 'truth'}"
+        self.store.put(key, data)
+        with self.catalog.write() as session:
+            video = session.get_one(Video, video_id)
+            old, video.truth_key = video.truth_key, key
+        if old:
+            self.store.remove(old)
+
+    @contextmanager
+    def truth_file(self, video: Video) -> Iterator[Path | None]:
+        """The truth that was saved for a video, as a file under its own name."""
+        if video.truth_key is None:
+            yield None
+            return
+        with TemporaryDirectory(dir=self.local_folder(video.id)) as folder:
+            path = Path(folder) / PurePath(video.truth_key).name
+            path.write_bytes(self.store.get(video.truth_key))
+            yield path
+
+    def tidy(self, video_id: str) -> None:
+        """Remove what attempts at a video have left: checkpoints, and results that are not its own.
+
+        Objects are listed before rows are read, so none that a row is about to name can go.
+        """
+        keys = self.store.keys(f"videos/{video_id}/runs")
+        with self.catalog.read() as session:
+            job = session.get(Job, video_id) or Job(video_id=video_id)
+            run_id = session.exec(select(Run.id).where(Run.video_id == video_id)).first()
+        for key in keys:
+            token, name = key.split("/")[3:5]
+            result = token == run_id and name in (TRACK, METRICS)
+            if not (result or token == job.lease or key == job.checkpoint_key):
+                self.store.remove(key)
+        if job.finished_at is not None:
+            with self.catalog.write() as session:
+                now = session.get(Job, video_id)
+                if now is not None and now.finished_at == job.finished_at:
+                    now.untidy = False
+
+    def sweep(self) -> None:
+        """Tidy after workers that died before they could, and prune this machine's files."""
+        untidy = select(Job.video_id).where(Job.untidy, col(Job.state).not_in(UNFINISHED))
+        with self.catalog.read() as session:
+            video_ids = session.exec(untidy).all()
+        for video_id in video_ids:
+            self.tidy(video_id)
+        self.prune()
+
+    def prune(self) -> None:
+        """Remove this machine's files of videos that were deleted elsewhere, or are long unused."""
+        folders = {folder.name: folder for folder in (self.home / "local").glob("*")}
+        with self.catalog.read() as session:
+            known = set(session.exec(select(Video.id).where(col(Video.id).in_(folders))))
+            leases = set(session.exec(select(Job.lease).where(col(Job.lease).is_not(None))))
+            unwanted = [folder for name, folder in folders.items() if name not in known]
+        for folder in map(folders.__getitem__, known):
+            with suppress(FileNotFoundError):
+                if time.time() - folder.stat().st_mtime > KEEP_LOCAL_SECONDS:
+                    unwanted.append(folder)
+                unwanted += [f for f in folder.glob("attempt-*") if f.name[8:] not in leases]
+        _remove_folders(unwanted)
+
+    def delete(self, video_id: str) -> None:
+        """Remove all that was derived from a video. If this is cut short, it can be run again."""
+        with self.catalog.write() as session:
+            session.exec(delete(Job).where(col(Job.video_id) == video_id))
+            session.exec(delete(Run).where(col(Run.video_id) == video_id))
+            if video := session.get(Video, video_id):
+                video.truth_key = None
+        for key in self.store.keys(f"videos/{video_id}"):
+            self.store.remove(key)
+        with self.catalog.write() as session:
+            session.exec(delete(Video).where(col(Video.id) == video_id))
+        _remove_folders([self.home / "local" / video_id])
+
+
+TRACK = "tracklets.parquet"
+METRICS = "metrics.json"
+
+
+def object_key(lease: Lease, name: str) -> str:
+    return f"videos/{lease.video_id}/runs/{lease.token}/{name}"
+
+
+def _copies(session: Session, name: str) -> list[Video]:
+    """The videos of which a file with this name is a copy."""
+    named = col(Source.uri).endswith(f"/{name}", autoescape=True)
+    return list(session.exec(select(Video).join(Source).where(named).distinct()))
+
+
+def _remove_folders(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)

@@ -1,0 +1,128 @@
+"""The connection to the catalog, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlmodel import Session
+
+from lectrack.errors import InputError
+from lectrack.storage.errors import Unavailable
+from lectrack.storage.tables import utc_now
+
+REVISION = "0001"
+"""The newest migration. Knowing it saves importing Alembic when the catalog is up to date."""
+BUSY_SECONDS = 30
+"""How long a write waits for another, and a connection for a silent server."""
+
+_WRITE_LOCK = 0x6C656374
+
+
+class Catalog:
+    """SQLite or PostgreSQL, brought up to the current schema when opened."""
+
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self.sqlite = self.engine.dialect.name == "sqlite"
+        self.name = self.engine.url.set(query={}).render_as_string(hide_password=True)
+        if self.sqlite:
+            path = Path(str(self.engine.url.database))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # SQLite does not wait its turn to switch a new file to WAL.
+            with FileLock(f"{path}.lock"):
+                self._migrate()
+        else:
+            self._migrate()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A session that sees one state of the catalog throughout. Its rows outlive it."""
+        with self._session() as session:
+            if self.sqlite:
+                session.connection().exec_driver_sql("BEGIN")
+            else:
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction, committed on leaving. Keep it short: writers take turns.
+
+        Turns cost little at a few writes a second, and make read-then-write safe on both databases.
+        """
+        with self._session() as session:
+            lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            session.connection().exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else lock)
+            yield session
+            session.commit()
+
+    def now(self, session: Session) -> datetime:
+        """The database's clock, so that leases do not depend on the workers' clocks agreeing."""
+        if self.sqlite:
+            return utc_now()
+        time: datetime = session.scalars(sa.select(sa.func.clock_timestamp())).one()
+        return time.astimezone(UTC)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        try:
+            with Session(self.engine, expire_on_commit=False) as session:
+                yield session
+        except sa.exc.DBAPIError as error:
+            down = isinstance(error, sa.exc.OperationalError) or error.connection_invalidated
+            if not down and type(error) is not sa.exc.DatabaseError:
+                raise
+            cause = str(error.orig).strip().splitlines()[0]
+            raise Unavailable(f"cannot use the catalog {self.name}: {cause}") from None
+
+    def _migrate(self) -> None:
+        with self.read() as session:
+            connection = session.connection()
+            if sa.inspect(connection).has_table("alembic_version"):
+                found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+                if found == REVISION:
+                    return
+                if found > REVISION:
+                    raise InputError(f"the catalog {self.name} needs a newer release of lectrack")
+        from lectrack.storage.migrations import upgrade
+
+        with self.write() as session:
+            upgrade(session.connection())
+
+
+def _engine(address: str) -> sa.Engine:
+    wrong = "database_url must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH"
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(wrong) from None
+    if "@" in (url.host or ""):
+        raise InputError("write an @ in the password of database_url as %40")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            connect_args={
+                "connect_timeout": BUSY_SECONDS,
+                "tcp_user_timeout": BUSY_SECONDS * 1000,
+                # A worker that freezes in mid-write must not hold up the others.
+                "options": f"-c idle_in_transaction_session_timeout={4 * BUSY_SECONDS}s",
+            },
+        )
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError(wrong)
+    engine = sa.create_engine(url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None})
+    sa.event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

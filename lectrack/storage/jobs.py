@@ -1,0 +1,135 @@
+"""The queue. A worker holds a job by a lease, which it must renew and can lose."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from sqlmodel import Session, col, func, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from lectrack.errors import InputError
+from lectrack.settings.operations import OperationSettings
+from lectrack.storage.catalog import Catalog
+from lectrack.storage.errors import LeaseLost
+from lectrack.storage.tables import Job, JobState, Video
+
+BACKOFF_FACTOR = 4
+UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+
+
+@dataclass(frozen=True)
+class Lease:
+    """One attempt at a job. The token also names the attempt's objects, and its run."""
+
+    video_id: str
+    token: str
+
+
+@dataclass(frozen=True)
+class JobQueue:
+    """Where a method takes `only`, it looks at those videos' jobs and no others."""
+
+    catalog: Catalog
+    settings: OperationSettings
+
+    def retry(self, video_id: str) -> None:
+        """Queue a video again, whatever its state. Its result stays until the next is whole."""
+        with self.catalog.write() as session:
+            if session.get(Video, video_id) is None:
+                raise InputError(f"there is no video {video_id}")
+            self.enqueue(session, video_id)
+
+    def enqueue(self, session: Session, video_id: str) -> Job:
+        """`retry`, in the caller's transaction. An attempt that is running loses its lease."""
+        job = session.get(Job, video_id) or Job(video_id=video_id)
+        job.state, job.due_at, job.finished_at = JobState.QUEUED, self.catalog.now(session), None
+        job.attempts, job.fruitless, job.progress = 0, 0, 0.0
+        job.cause = job.lease = job.checkpoint_key = None
+        session.add(job)
+        return job
+
+    def claim(self, worker: str, only: Collection[str] | None = None) -> Job | None:
+        """Take the job that has been due longest: one that is queued, or whose lease ran out."""
+        with self.catalog.write() as session:
+            now = self.catalog.now(session)
+            due = _unfinished(only).where(Job.due_at <= now).order_by(col(Job.due_at)).limit(1)
+            while job := session.exec(due).first():
+                if job.state == JobState.RUNNING:
+                    job.cause = f"the worker {job.worker} died or fell silent"
+                    if job.fruitless >= self.settings.max_attempts:
+                        end(job, JobState.FAILED, now, job.cause)
+                        continue
+                job.state, job.lease, job.worker = JobState.RUNNING, uuid4().hex, worker
+                job.attempts, job.fruitless, job.untidy = job.attempts + 1, job.fruitless + 1, True
+                job.due_at = now + timedelta(seconds=self.settings.lease_seconds)
+                return job
+        return None
+
+    @contextmanager
+    def holding(self, lease: Lease) -> Iterator[tuple[Session, Job]]:
+        """A transaction that begins only if the lease is still the job's."""
+        with self.catalog.write() as session:
+            job = session.get(Job, lease.video_id)
+            if job is None or job.lease != lease.token:
+                raise LeaseLost("the job was queued again, deleted or taken by another worker")
+            yield session, job
+
+    def renew(self, lease: Lease, progress: float, checkpoint_key: str | None = None) -> None:
+        with self.holding(lease) as (session, job):
+            job.due_at = self.catalog.now(session) + timedelta(seconds=self.settings.lease_seconds)
+            job.progress = max(job.progress, progress)
+            if checkpoint_key is not None:
+                job.checkpoint_key, job.fruitless = checkpoint_key, 1
+
+    def fail(self, lease: Lease, cause: str, *, again: bool, passing: bool = False) -> None:
+        """End the attempt. With `again`, and attempts left, the job is queued after a back-off."""
+        with self.holding(lease) as (session, job):
+            now = self.catalog.now(session)
+            if again and job.fruitless < self.settings.max_attempts:
+                wait = self.settings.backoff_seconds * BACKOFF_FACTOR ** (job.fruitless - 1)
+                job.state, job.lease, job.cause = JobState.QUEUED, None, cause
+                job.due_at = now + timedelta(seconds=wait)
+            else:
+                end(job, JobState.FAILED, now, cause)
+                job.passing = passing
+
+    def release(self, lease: Lease) -> None:
+        """Hand the job back with its checkpoint, through no fault of its own."""
+        with self.holding(lease) as (session, job):
+            job.state, job.lease, job.due_at = JobState.QUEUED, None, self.catalog.now(session)
+            job.fruitless -= 1
+
+    def expire(self, lease: Lease) -> None:
+        """Cut short the lease of a worker that is known to be dead."""
+        with self.holding(lease) as (session, job):
+            job.due_at = self.catalog.now(session)
+
+    def running(self) -> list[Job]:
+        with self.catalog.read() as session:
+            return list(session.exec(select(Job).where(Job.state == JobState.RUNNING)))
+
+    def unfinished(self, only: Collection[str] | None = None) -> int:
+        """How many jobs are queued or running."""
+        with self.catalog.read() as session:
+            return _count(session, _unfinished(only))
+
+    def due(self) -> int:
+        """How many jobs a worker could take now."""
+        with self.catalog.read() as session:
+            return _count(session, _unfinished().where(Job.due_at <= self.catalog.now(session)))
+
+
+def end(job: Job, state: JobState, now: datetime, cause: str | None = None) -> None:
+    job.state, job.finished_at, job.cause, job.passing = state, now, cause, False
+    job.lease = job.checkpoint_key = None
+
+
+def _unfinished(only: Collection[str] | None = None) -> SelectOfScalar[Job]:
+    jobs = select(Job).where(col(Job.state).in_(UNFINISHED))
+    return jobs if only is None else jobs.where(col(Job.video_id).in_(only))
+
+
+def _count(session: Session, jobs: SelectOfScalar[Job]) -> int:
+    return session.exec(select(func.count()).select_from(jobs.subquery())).one()

@@ -1,0 +1,97 @@
+"""The object store: named blobs in a folder or a bucket."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+from uuid import uuid4
+
+from lectrack.errors import InputError
+from lectrack.settings.operations import OperationSettings
+from lectrack.storage.errors import MissingObject, Unavailable
+
+S3_SCHEME = "s3://"
+
+
+class ObjectStore(Protocol):
+    """Keys are relative paths with forward slashes. Faults are raised as `Unavailable`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def put(self, key: str, data: bytes) -> None:
+        """Readers see the old object or the new one, never a part."""
+
+    def get(self, key: str) -> bytes:
+        """Raises `MissingObject` if there is none."""
+
+    def keys(self, folder: str) -> list[str]:
+        """Every key below a folder, unfinished writes included."""
+
+    def remove(self, key: str) -> None:
+        """Does nothing if there is no such object."""
+
+
+def open_store(url: str, settings: OperationSettings) -> ObjectStore:
+    if url.startswith(S3_SCHEME):
+        from lectrack.storage.s3 import S3Store
+
+        return S3Store(url, settings)
+    if "://" in (path := url.removeprefix("file://")):
+        raise InputError("store_url must be a folder or s3://BUCKET/PREFIX")
+    return FolderStore(Path(path).expanduser().absolute())
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A path to write to, with the same suffix. It replaces `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class FolderStore:
+    root: Path
+
+    @property
+    def name(self) -> str:
+        return str(self.root)
+
+    def put(self, key: str, data: bytes) -> None:
+        with self._faults(), drafted(self.root / key) as draft, draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def get(self, key: str) -> bytes:
+        with self._faults():
+            try:
+                return (self.root / key).read_bytes()
+            except FileNotFoundError:
+                raise MissingObject(f"{key} is not in the store {self.name}") from None
+
+    def keys(self, folder: str) -> list[str]:
+        with self._faults():
+            files = (path for path in (self.root / folder).rglob("*") if path.is_file())
+            return sorted(path.relative_to(self.root).as_posix() for path in files)
+
+    def remove(self, key: str) -> None:
+        with self._faults():
+            (self.root / key).unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in list(Path(key).parents)[:-2]:
+                (self.root / folder).rmdir()
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Unavailable(f"cannot use the store {self.name}: {error.strerror}") from error

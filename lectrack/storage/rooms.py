@@ -1,0 +1,70 @@
+"""Room profiles, and the guidance that they and reviewers' corrections give the tracker."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from sqlmodel import Session, col, select
+
+from lectrack.analytics import Floor, Layout, Zone
+from lectrack.geometry import Box
+from lectrack.guidance import Absence, Guidance, Sighting
+from lectrack.storage.tables import Correction, Job, Room, Video
+
+MAX_CORNERS = 200
+MAX_ZONES = 100
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Outline = Annotated[
+    tuple[tuple[Fraction, Fraction], ...], Field(min_length=3, max_length=MAX_CORNERS)
+]
+
+
+class RoomProfile(BaseModel):
+    """What is known of a room's picture. Corners are fractions of its width and height."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    stage: Outline | None = None
+    ignore: tuple[Outline, ...] = Field((), max_length=MAX_ZONES)
+    zones: dict[str, Outline] = Field({}, max_length=MAX_ZONES)
+    floor: Floor | None = None
+
+    @field_validator("zones")
+    @classmethod
+    def _named(cls, zones: dict[str, Outline]) -> dict[str, Outline]:
+        if not all(name.strip() and name.isprintable() for name in zones):
+            raise ValueError("every zone needs a name, on one line")
+        return zones
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(tuple(Zone(*zone) for zone in self.zones.items()), self.floor)
+
+
+def load_room(session: Session, name: str | None) -> RoomProfile:
+    """A room's profile, which is empty if none was saved."""
+    room = session.get(Room, name) if name else None
+    return RoomProfile.model_validate(room.profile) if room else RoomProfile()
+
+
+def save_room(session: Session, name: str, profile: RoomProfile) -> Room:
+    room = session.get(Room, name) or Room(name=name, profile={}, layout_key="")
+    room.profile, room.layout_key = profile.model_dump(mode="json"), profile.layout.key
+    session.add(room)
+    return room
+
+
+def guidance_for(session: Session, video: Video) -> Guidance:
+    """The video's room profile, its job's `--box`, and every correction made to it."""
+    sightings, absences = [], []
+    if (job := session.get(Job, video.id)) and job.sighting:
+        sightings.append(Sighting(job.sighting[0], Box(*job.sighting[1:])))
+    corrections = select(Correction).where(Correction.video_id == video.id)
+    for said in session.exec(corrections.order_by(col(Correction.id))):
+        if said.kind == "absence":
+            absences.append(Absence(said.start, said.end))
+        else:
+            box = Box(said.x or 0.0, said.y or 0.0, said.w or 0.0, said.h or 0.0)
+            sightings.append(Sighting(said.start, box))
+    room = load_room(session, video.room)
+    return Guidance(tuple(sightings), tuple(absences), room.stage, room.ignore)

@@ -1,0 +1,244 @@
+"""The catalog's tables. Changing one takes a migration: see `lectrack.storage.migrations`."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import NaiveDatetime
+from sqlmodel import JSON, Field, Index, SQLModel
+
+SQLModel.metadata.naming_convention = {
+    "pk": "pk_%(table_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_name)s",
+    "ix": "ix_%(column_0_label)s",
+}
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _part_of(parent: str, **options: Any) -> Any:
+    return Field(foreign_key=f"{parent}.id", ondelete="CASCADE", **options)
+
+
+class Video(SQLModel, table=True):
+    """One recording's content, under however many names it has been seen."""
+
+    id: str = Field(primary_key=True)
+    """The start of the content's SHA-256."""
+    name: str = Field(index=True)
+    uri: str | None
+    """A path or s3:// address. None once that file holds other content."""
+    course: str | None = Field(default=None, index=True)
+    room: str | None = Field(default=None, index=True)
+    teacher: str | None = Field(default=None, index=True)
+    recorded_at: NaiveDatetime = Field(index=True)
+    """On the classroom's clock. The file's modification time unless `dated`."""
+    dated: bool = False
+    truth_key: str | None = None
+    """The object that holds the truth file given for this video, as it was given."""
+    added_at: datetime = Field(default_factory=utc_now)
+
+
+class Source(SQLModel, table=True):
+    """A file that has been read, so that it need not be read again until it changes."""
+
+    uri: str = Field(primary_key=True)
+    stamp: str
+    """Changes when the file does: its size, and its modification time or ETag."""
+    digest: str = Field(index=True)
+    video_id: str | None = Field(foreign_key="video.id", ondelete="SET NULL", index=True)
+    """None when the video was deleted, which keeps the nightly run from bringing it back."""
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Job(SQLModel, table=True):
+    """A video's place in the queue. Queueing it again reuses the row."""
+
+    video_id: str = _part_of("video", primary_key=True)
+    state: str = Field(default=JobState.QUEUED, index=True)
+    attempts: int = 0
+    fruitless: int = 0
+    """Attempts since the last checkpoint. These are what `max_attempts` limits."""
+    progress: float = 0.0
+    cause: str | None = None
+    """Why the last attempt failed."""
+    passing: bool = False
+    """The cause lies outside the recording, so the next night tries again."""
+    detector: str | None = None
+    """In place of the worker's own."""
+    sighting: list[float] | None = Field(default=None, sa_type=JSON)
+    """Time, x, y, w and h, from `--at` and `--box`."""
+    due_at: datetime = Field(default_factory=utc_now)
+    """When a worker may next take the job: the end of its back-off, or of its lease."""
+    lease: str | None = None
+    """The running attempt's token. Only its holder can change the job or publish."""
+    worker: str | None = None
+    checkpoint_key: str | None = None
+    untidy: bool = False
+    """An attempt may have left objects that no row names."""
+    finished_at: datetime | None = Field(default=None, index=True)
+
+
+class Run(SQLModel, table=True):
+    """A video's current result. The next one replaces it in a single transaction."""
+
+    id: str = Field(primary_key=True)
+    video_id: str = _part_of("video", unique=True)
+    finished_at: datetime = Field(default_factory=utc_now, index=True)
+    wall_seconds: float
+    """What the attempt that finished it took."""
+    width: int
+    height: int
+    frames: int
+    duration: float
+    coverage: float
+    partial: bool
+    track_key: str
+    """The object that holds the trajectory, as Parquet."""
+    settings: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    versions: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+
+
+class Tracklet(SQLModel, table=True):
+    """Frames `first` to `stop - 1`, in which the teacher is in view without a break."""
+
+    run_id: str = _part_of("run", primary_key=True)
+    first: int = Field(primary_key=True)
+    stop: int
+    start: float
+    end: float
+    score: float
+
+
+class Event(SQLModel, table=True):
+    """Frames `first` to `stop - 1`, in which the teacher has no box."""
+
+    __table_args__ = (Index("ix_event_cause_seconds", "cause", "seconds"),)
+
+    run_id: str = _part_of("run", primary_key=True)
+    first: int = Field(primary_key=True)
+    stop: int
+    start: float
+    end: float
+    seconds: float
+    cause: str
+    """A `State` label. "damaged" is a gap in the recording, and no absence."""
+
+
+class Metrics(SQLModel, table=True):
+    """A run scored against truth. Without truth there is no row."""
+
+    run_id: str = _part_of("run", primary_key=True)
+    et: int
+    ed: float
+    td: float
+
+
+class Summary(SQLModel, table=True):
+    """The analytics of a video's current run, as `lectrack.analytics` defines them."""
+
+    video_id: str = _part_of("video", primary_key=True)
+    layout_key: str
+    unit: str
+    seconds: float
+    in_view_seconds: float
+    measured_seconds: float
+    panning_seconds: float
+    out_of_view_seconds: float
+    occluded_seconds: float
+    cut_seconds: float
+    absent_seconds: float
+    damaged_seconds: float
+    stop_seconds: float
+    longest_stop_seconds: float
+    transition_seconds: float
+    uncertain_seconds: float
+    distance: float
+    entropy: float | None
+    exits: int
+    occlusions: int
+    cuts: int
+    stops: int
+    transitions: int
+
+
+class HeatMap(SQLModel, table=True):
+    """Apart from `Summary`, to keep the rows that trends scan small."""
+
+    __tablename__ = "heat_map"
+
+    video_id: str = _part_of("video", primary_key=True)
+    cells: bytes
+
+
+class ZoneTime(SQLModel, table=True):
+    __tablename__ = "zone_time"
+
+    video_id: str = _part_of("video", primary_key=True)
+    zone: str = Field(primary_key=True)
+    seconds: float
+    visits: int
+
+
+class Room(SQLModel, table=True):
+    """Read and written through `lectrack.storage.rooms`."""
+
+    name: str = Field(primary_key=True)
+    profile: dict[str, Any] = Field(sa_type=JSON)
+    layout_key: str
+    imported: str | None = None
+    """A digest of what the rooms file last said, so that only an edit of it undoes a drawing."""
+
+
+class Correction(SQLModel, table=True):
+    """What a reviewer said of a video. It guides every later run."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    video_id: str = _part_of("video", index=True)
+    kind: str
+    """Either "sighting", with a box at `start`, or "absence", from `start` to `end`."""
+    start: float
+    end: float
+    x: float | None = None
+    y: float | None = None
+    w: float | None = None
+    h: float | None = None
+    created_at: datetime = Field(default_factory=utc_now)
+
+
+class Confirmation(SQLModel, table=True):
+    """Frames whose boxes a reviewer accepted, kept as truth for every later run."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    video_id: str = _part_of("video", index=True)
+    first: int
+    stop: int
+    start: float
+    end: float
+    boxes: bytes
+    created_at: datetime = Field(default_factory=utc_now)
+
+
+class Night(SQLModel, table=True):
+    """One nightly run. It is open until the queue has emptied."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    started_at: datetime = Field(default_factory=utc_now)
+    finished_at: datetime | None = Field(default=None, index=True)
+    found: int = 0
+    queued: int = 0
+    unsettled: int = 0
+    """Files left for the next night, as they were still being written."""
+    done: int = 0
+    failed: int = 0
+    problems: list[str] = Field(default_factory=list, sa_type=JSON)
+    """What went wrong outside any job, such as a folder that could not be listed."""
