@@ -1,0 +1,90 @@
+"""Opening a media file: only that file, only ordinary containers, only within the limits."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from lectrack.errors import VideoError
+
+MAX_SIDE = 8192
+"""Pixels; 8K is 7680 wide."""
+MAX_PIXELS = 8192 * 4352
+MAX_HOURS = 24
+MAX_FRAMES = MAX_HOURS * 3600 * 60
+
+CONTAINERS = (
+    "mov,matroska,avi,asf,flv,live_flv,mpegts,mpeg,mxf,ogg,dv,rm,nut,wtv,dhav,ivf,"
+    "h264,hevc,m4v,mpegvideo,vc1,mjpeg,obu,yuv4mpegpipe"
+)
+"""Each holds its own data. Playlists and scripts, which name other files, are left out."""
+STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+class Source(NamedTuple):
+    container: InputContainer
+    stream: VideoStream
+
+
+def open_source(path: Path) -> Source:
+    """The open file and its main video stream."""
+    if not path.is_file():
+        raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if not path.stat().st_size:
+        raise VideoError(f"{path}: the file is empty")
+    try:
+        container = av.open(
+            f"file:{path.absolute()}",
+            container_options={"protocol_whitelist": "file", "format_whitelist": CONTAINERS},
+            options={"max_pixels": str(MAX_PIXELS)},
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise VideoError(f"{path}: {_why_unreadable(path)}") from error
+    try:
+        return Source(container, _main_stream(path, container))
+    except VideoError:
+        container.close()
+        raise
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise VideoError(f"{path}: the picture is {width}x{height}; the limit is 8K")
+
+
+def check_length(path: Path, seconds: float, frames: int) -> None:
+    if seconds > MAX_HOURS * 3600 + 1:
+        raise VideoError(f"{path}: lasts {seconds / 3600:.1f} hours; the limit is {MAX_HOURS}")
+    if frames > MAX_FRAMES:
+        raise VideoError(f"{path}: has more than the limit of {MAX_FRAMES:,} frames")
+
+
+def _main_stream(path: Path, container: InputContainer) -> VideoStream:
+    moving = [stream for stream in container.streams.video if not stream.disposition & STILLS]
+    if not moving:
+        raise VideoError(f"{path}: has no video{', only sound' if container.streams.audio else ''}")
+    known = [stream for stream in moving if stream.codec_context is not None]
+    if not known:
+        raise VideoError(f"{path}: there is no decoder for its video codec")
+    stream = max(known, key=lambda s: (bool(s.disposition & Disposition.default), bool(s.width)))
+    check_size(path, stream.width, stream.height)
+    return stream
+
+
+def _why_unreadable(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            head = file.read(512)
+    except OSError as error:
+        return f"cannot be read ({error.strerror})"
+    if head[4:8] == b"ftyp":
+        return "the MP4 index is missing or broken, as when a recording or a copy is interrupted"
+    if b"<html" in head.lower() or b"<!doctype html" in head.lower():
+        return "is a web page, not a video; the download may have needed a login"
+    if head.startswith((b"#EXTM3U", b"ffconcat")):
+        return "is a playlist, not a video; give the recording itself"
+    return "is not a video in a format that can be read"

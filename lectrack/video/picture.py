@@ -1,0 +1,123 @@
+"""From a decoded frame to the picture that a player shows, at the size asked for."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Self
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+from lectrack.geometry import Floats, Image
+
+PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
+RED_AND_BLUE = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
+"""Their weights in brightness, by FFmpeg's number for the colour space: BT.709 and BT.2020."""
+BT601 = (0.299, 0.114)
+
+
+@dataclass(frozen=True)
+class Display:
+    """How stored pictures are turned and stretched for showing."""
+
+    width: int
+    height: int
+    transposed: bool = False
+    mirrored: bool = False
+    upside_down: bool = False
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Self:
+        width, height = max(round(frame.width * (pixel_aspect or 1)), 1), frame.height
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+        if abs(b) > abs(a):
+            return cls(height, width, True, c < 0, b < 0)
+        return cls(width, height, False, a < 0, d < 0)
+
+    def stored_size(self, width: int | None) -> tuple[int, int]:
+        """The size to scale to, before turning, for a picture shown `width` wide."""
+        width = width or self.width
+        height = max(round(self.height * width / self.width), 1)
+        return (height, width) if self.transposed else (width, height)
+
+    def upright(self, image: Image) -> Image:
+        if self.transposed:
+            image = np.asarray(cv2.transpose(image))
+        if self.mirrored:
+            image = np.asarray(cv2.flip(image, 1))
+        return np.asarray(cv2.flip(image, 0)) if self.upside_down else image
+
+
+class Pyramid:
+    """Scales an image by halving it first, which is quick and keeps fine patterns from aliasing."""
+
+    def __init__(self, image: Image) -> None:
+        self._levels = [image]
+
+    def scaled(self, size: tuple[int, int]) -> Image:
+        """The image at a width and height. It may share memory with the original."""
+        image, depth = self._levels[0], 0
+        while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+            depth += 1
+            if depth == len(self._levels):
+                self._levels.append(_resized(image, (image.shape[1] // 2, image.shape[0] // 2)))
+            image = self._levels[depth]
+        return image if image.shape[1::-1] == size else _resized(image, size)
+
+
+class Picture:
+    """A `Frame` from PyAV. Planes are scaled first, so that few pixels need converting."""
+
+    def __init__(self, index: int, time: float, frame: av.VideoFrame, display: Display) -> None:
+        self.index, self.time = index, time
+        self._frame, self._display = frame, display
+        self._planes: list[Pyramid] = []
+
+    def rgb(self, width: int | None = None) -> Image:
+        size = self._display.stored_size(width)
+        yuv = cv2.merge([plane.scaled(size) for plane in self._pyramids()])
+        matrix = _yuv_to_rgb(self._frame.colorspace, self._full_range)
+        return self._display.upright(np.asarray(cv2.transform(yuv, matrix)))
+
+    def grey(self, width: int | None = None) -> Image:
+        luma = self._pyramids()[0].scaled(self._display.stored_size(width))
+        return self._display.upright(np.asarray(cv2.LUT(luma, _luma_to_grey(self._full_range))))
+
+    @property
+    def _full_range(self) -> bool:
+        return self._frame.color_range == ColorRange.JPEG or "yuvj" in self._frame.format.name
+
+    def _pyramids(self) -> list[Pyramid]:
+        if not self._planes:
+            field = 2 if self._frame.interlaced_frame else 1
+            if self._frame.format.name not in PLANAR:
+                self._frame = self._frame.reformat(
+                    format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+                )
+            for plane in self._frame.planes:
+                rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+                self._planes.append(Pyramid(rows[::field, : plane.width]))
+        return self._planes
+
+
+def _resized(image: Image, size: tuple[int, int]) -> Image:
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
+
+
+@cache
+def _luma_to_grey(full_range: bool) -> Image:
+    levels = np.arange(256) if full_range else (np.arange(256) - 16) * 255 / 219
+    return np.asarray(levels.round().clip(0, 255), np.uint8)
+
+
+@cache
+def _yuv_to_rgb(colour_space: int, full_range: bool) -> Floats:
+    red, blue = RED_AND_BLUE.get(colour_space, BT601)
+    luma = np.array([red, 1 - red - blue, blue])
+    u, v = (np.eye(3)[2] - luma) / (2 - 2 * blue), (np.eye(3)[0] - luma) / (2 - 2 * red)
+    spans = [[255], [255], [255]] if full_range else [[219], [224], [224]]
+    inverse = np.linalg.inv(np.array([luma, u, v]) * spans / 255)
+    return np.column_stack([inverse, -inverse @ [0 if full_range else 16, 128, 128]])

@@ -1,0 +1,92 @@
+"""The default decoder."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+
+from lectrack.errors import VideoError
+from lectrack.geometry import runs
+from lectrack.video.base import Frame, VideoInfo
+from lectrack.video.container import check_size, open_source
+from lectrack.video.cursor import Cursor
+from lectrack.video.picture import Display, Picture
+from lectrack.video.plan import Plan, every_frame, spaced_frames, these_frames
+from lectrack.video.table import read_table
+
+IDLE_CURSORS = 3
+"""Decoders kept between reads, so that a read can go on where an earlier one stopped."""
+
+
+class PyAVVideo:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        source = open_source(path)
+        with closing(source.container):
+            self._table = table = read_table(path, source)
+            pixel_aspect = source.stream.sample_aspect_ratio
+        self._damage = np.zeros(len(table.times), bool)
+        self._exact = every_frame(table)
+        self._skims: dict[float, Plan] = {}
+        self._idle: list[Cursor] = []
+        self._closed = False
+        for key in table.keyframes.tolist():
+            first = next(self._read(these_frames(table, [key]), key, key + 1), None)
+            if first:
+                break
+        else:
+            self.close()
+            raise VideoError(f"{path}: none of its frames can be decoded")
+        self._display = Display.of(first[1], pixel_aspect)
+        width, height = self._display.width, self._display.height
+        check_size(path, width, height)
+        self.info = VideoInfo(
+            path, width, height, table.times, table.keyframes, table.packets.partial
+        )
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
+        table = self._table
+        if stop == start + 1 and table.next_keyframe(start - 1) == start < len(table.times):
+            return self._pictures(these_frames(table, [start]), start, stop)
+        return self._pictures(self._exact, start, len(table.times) if stop is None else stop)
+
+    def skim(self, start: int, stop: int, interval: float) -> Iterator[Frame]:
+        if interval not in self._skims:
+            frames = spaced_frames(self._table, interval)
+            self._skims[interval] = these_frames(self._table, frames, skimming=True)
+        return self._pictures(self._skims[interval], start, stop)
+
+    def damaged(self) -> list[tuple[int, int]]:
+        return runs(self._damage)
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    def _pictures(self, plan: Plan, start: int, stop: int) -> Iterator[Frame]:
+        for index, frame in self._read(plan, start, stop):
+            yield Picture(index, float(self._table.times[index]), frame, self._display)
+
+    def _read(self, plan: Plan, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        frames = plan.between(start, stop)
+        if not frames:
+            return
+        cursor = self._take_cursor(plan, frames[0])
+        try:
+            yield from cursor.read(plan, frames)
+        finally:
+            self._idle.append(cursor)
+            while len(self._idle) > (0 if self._closed else IDLE_CURSORS):
+                self._idle.pop(0).close()
+
+    def _take_cursor(self, plan: Plan, frame: int) -> Cursor:
+        """One that can go on to the frame, or else one that was last used for the same purpose."""
+        fit = [cursor for cursor in self._idle if cursor.can_continue(plan, frame)]
+        fit = fit or [cursor for cursor in self._idle if cursor.skimming == plan.skimming]
+        if not fit:
+            return Cursor(self._path, self._table, self._damage, skimming=plan.skimming)
+        self._idle.remove(fit[-1])
+        return fit[-1]
