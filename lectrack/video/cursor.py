@@ -57,14 +57,15 @@ class Cursor:
         self._start = frames[0]
         if not self.can_continue(plan, frames[0]):
             self._plan, self._decoded, self._reached = plan, self._follow(plan), frames[0] - 1
-        for self._reached, picture in self._decoded:
-            if self._reached < frames[0]:
+        for index, picture in self._decoded:
+            self._reached = index
+            if index < frames[0]:
                 continue
             if picture is None:
-                self._damage[self._reached] = True
+                self._damage[index] = True
             else:
-                yield self._reached, picture
-            if self._reached >= frames[-1]:
+                yield index, picture
+            if index >= frames[-1]:
                 return
 
     def close(self) -> None:

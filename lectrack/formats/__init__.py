@@ -1,0 +1,1 @@
+"""Files that users hand in and take away: truth, tracks and tables."""

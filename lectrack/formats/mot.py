@@ -1,0 +1,42 @@
+"""MOTChallenge text: `frame,id,x,y,w,h,confidence,...`, with frames numbered from 1."""
+
+from typing import BinaryIO
+
+import numpy as np
+
+from lectrack.errors import InputError
+from lectrack.formats import frame_rows
+from lectrack.formats.labels import Truth
+from lectrack.formats.tables import Table
+from lectrack.trajectory import Trajectory
+
+
+def write_mot(trajectory: Trajectory, stream: BinaryIO) -> None:
+    frames = np.flatnonzero(trajectory.visible)
+    frame_rows.write_lines(
+        stream,
+        "%d,1,%.1f,%.1f,%.1f,%.1f,%.3f,-1,-1,-1\n",
+        frames + 1,
+        *trajectory.xywh[frames].T,
+        trajectory.score[frames].clip(min=0.001),  # 0 would mean "ignore this row"
+    )
+
+
+def read_mot(table: Table, count: int, identity: int | None) -> Truth:
+    """Truth for `count` frames. The person is absent from frames without a row."""
+    columns = table.columns(list("1234567"))
+    frames, ids = frame_rows.frame_numbers(table, columns, "1"), columns.numbers["2"]
+    frame_rows.refuse(table, columns, frames == 0, "MOT frames are numbered from 1, not 0")
+    frame_rows.refuse(table, columns, frames > count, f"the video has only {count} frames")
+    frame_rows.refuse(table, columns, np.isnan(ids), "the id is empty")
+    people = np.unique(ids)
+    if len(people) > 1 if identity is None else identity not in people:
+        listed = ", ".join(f"{each:g}" for each in people[:10]) + ", ..." * (len(people) > 10)
+        raise InputError(f"{table.path}: holds the ids {listed}; choose the teacher's with --id")
+    own = ids == (people[0] if identity is None else identity)
+    repeated = own & (np.bincount(frames[own], minlength=count + 1)[frames] > 1)
+    frame_rows.refuse(table, columns, repeated, "this id has a second box on this frame")
+    xywh, labelled = np.full((count, 4), np.nan), np.ones(count, bool)
+    xywh[frames[own] - 1] = frame_rows.boxes(table, columns, "3456")[own]
+    labelled[frames[own] - 1] = columns.numbers["7"][own] != 0
+    return Truth(xywh, labelled)

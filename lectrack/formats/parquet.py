@@ -1,0 +1,108 @@
+"""A whole trajectory as Parquet: the stored format, which every later release must read.
+
+Arrays cross to and from Arrow as raw buffers, since its own conversions import pandas.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from lectrack.errors import InputError
+from lectrack.formats.frame_rows import BOX
+from lectrack.formats.track_csv import LABELS
+from lectrack.trajectory import Trajectory
+
+VERSION = 1
+KEY = b"lectrack"
+MAX_ROWS = 24 * 3600 * 60
+REALS = ["time", *BOX, "score"]
+
+
+def to_parquet(trajectory: Trajectory) -> bytes:
+    labels = "".join(LABELS).encode()
+    offsets = np.cumsum([0, *map(len, LABELS)], dtype=np.int32)
+    words = pa.StringArray.from_buffers(len(LABELS), pa.py_buffer(offsets), pa.py_buffer(labels))
+    columns = {
+        "frame": _to_arrow(np.arange(len(trajectory), dtype=np.int32)),
+        "time": _to_arrow(trajectory.time.astype(float)),
+        "state": pa.DictionaryArray.from_arrays(_to_arrow(trajectory.state.astype(np.int8)), words),
+        **{name: _to_arrow(trajectory.xywh[:, i].astype(float)) for i, name in enumerate(BOX)},
+        "score": _to_arrow(trajectory.score.astype(float)),
+        "shot": _to_arrow(trajectory.shot.astype(np.int32)),
+        "panning": _to_arrow(trajectory.panning.astype(np.int8)).cast(pa.bool_()),
+    }
+    header = {
+        "version": VERSION,
+        "width": int(trajectory.width),
+        "height": int(trajectory.height),
+        "partial": bool(trajectory.partial),
+    }
+    table = pa.Table.from_arrays(
+        list(columns.values()), names=list(columns), metadata={KEY: json.dumps(header)}
+    )
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=["state"],
+        use_byte_stream_split=REALS,
+        write_page_checksum=True,
+        row_group_size=MAX_ROWS,
+    )
+    return bytes(sink.getvalue())
+
+
+def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+        header = json.loads(file.metadata.metadata[KEY])
+        if header["version"] > VERSION:
+            raise InputError(f"{name}: written by a newer lectrack; upgrade to read it")
+        if file.metadata.num_rows > MAX_ROWS:
+            raise InputError(f"{name}: has more than the limit of {MAX_ROWS:,} rows")
+        table = file.read([*REALS, "state", "shot", "panning"], use_threads=False)
+        state = table["state"].combine_chunks()
+        codes = np.array([LABELS.index(word) for word in state.dictionary.to_pylist()], np.int8)
+        time, *xywh, score = (_to_numpy(table[column].combine_chunks()) for column in REALS)
+        return Trajectory(
+            header["width"],
+            header["height"],
+            time,
+            codes[_to_numpy(state.indices)],
+            np.column_stack(xywh),
+            score,
+            _to_numpy(table["shot"].combine_chunks()),
+            _to_numpy(table["panning"].combine_chunks().cast(pa.int8())).astype(bool),
+            header["partial"],
+        )
+    except (
+        pa.ArrowException,
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+    ) as error:
+        raise InputError(f"{name}: damaged, or not a Parquet track written by lectrack") from error
+
+
+def _to_arrow(values: NDArray[Any]) -> Any:
+    """NaN becomes null."""
+    valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little"))
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(values)])
+
+
+def _to_numpy(array: Any) -> NDArray[Any]:
+    valid, data = array.buffers()
+    kind = "float64" if pa.types.is_float64(array.type) else str(array.type)
+    values: NDArray[Any] = np.frombuffer(data or b"", kind, len(array)).copy()
+    if array.null_count:
+        bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=len(array), bitorder="little")
+        values[bits == 0] = np.nan
+    return values

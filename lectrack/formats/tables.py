@@ -1,0 +1,214 @@
+"""Delimited text: read as spreadsheets and people save it, written so that it stays text."""
+
+import csv
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+import numpy as np
+
+from lectrack.errors import InputError
+from lectrack.geometry import Floats, Ints
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+MAX_BYTES = 500_000_000
+"""A row for each frame of 24 hours at 60 frames a second takes about 350 MB."""
+MAX_LINE = 1_000_000
+"""Characters."""
+TITLE_LINES = 50
+"""How far down the header, or the first row of numbers, may stand."""
+BLOCK_ROWS = 20_000
+DELIMITERS = ";\t,| "
+NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    """By column name, stripped of spaces."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Parallel arrays with one row for each row of a table."""
+
+    lines: Ints
+    numbers: dict[str, Floats]
+    """NaN where a cell is empty or the column is missing."""
+    choices: dict[str, Ints]
+    """Each cell's place in the list of words allowed."""
+
+
+class Table:
+    """A file whose delimiter and header have been found. Its rows are read as they are used.
+
+    Column names are in lower case, with `_` for spaces. `aliases` maps other names to ours.
+    With nothing `required`, the file has no header: it starts at its first row of four or more
+    numbers, and its columns are named "1", "2" and so on.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        required: Collection[str] = (),
+        *,
+        aliases: Mapping[str, str] | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> None:
+        check_file(path, max_bytes)
+        self.path, self._aliases, self._decimal_mark = path, aliases or {}, ""
+        self._skip, self._delimiter, self.names = self._find_start(set(required))
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {problem}")
+
+    def rows(self) -> Iterator[Row]:
+        for line, cells in self._records():
+            yield Row(line, {n: cell.strip() for n, cell in zip(self.names, cells, strict=True)})
+
+    def columns(
+        self, numbers: Sequence[str], choices: Mapping[str, Sequence[str]] | None = None
+    ) -> Columns:
+        """Whole columns: those that hold `numbers`, and those that hold one of some words."""
+        words = choices or {}
+        parts: list[list[Floats | Ints]] = []
+        records = self._records()
+        while block := list(islice(records, BLOCK_ROWS)):
+            lines, rows = zip(*block, strict=True)
+            cells = dict(zip(self.names, zip(*rows, strict=True), strict=True))
+            blank = ("",) * len(lines)
+            parts.append(
+                [np.array(lines, np.int32)]
+                + [self._numbers(name, cells.get(name, blank), lines) for name in numbers]
+                + [self._choices(n, cells.get(n, blank), lines, words[n]) for n in words]
+            )
+        if not parts:
+            raise InputError(f"{self.path}: has no rows below its header")
+        first, *rest = (np.concatenate(column) for column in zip(*parts, strict=True))
+        chosen = dict(zip(words, rest[len(numbers) :], strict=True))
+        return Columns(first, dict(zip(numbers, rest, strict=False)), chosen)
+
+    def _find_start(self, required: set[str]) -> tuple[int, str, list[str]]:
+        best: list[str] = []
+        for skip, text in enumerate(islice(lines_of(self.path), TITLE_LINES)):
+            for delimiter in DELIMITERS if not required else DELIMITERS.strip(" "):
+                try:
+                    cells = next(_split([text], delimiter), [])
+                except csv.Error:
+                    continue
+                while cells and not cells[-1].strip():
+                    cells.pop()
+                if not required and len(cells) >= 4 and all(map(_is_number, cells[:4])):
+                    return skip, delimiter, [str(n + 1) for n in range(len(cells))]
+                names = [self._name(cell) for cell in cells]
+                split_here = delimiter in text or not any(each in text for each in ";\t,")
+                if required and required <= set(names) and split_here:
+                    if twice := [n for i, n in enumerate(names) if n and n in names[:i]]:
+                        raise self.error(skip + 1, f"two columns are named {twice[0]!r}")
+                    return skip + 1, delimiter, names
+                best = max(best, names, key=lambda found: len(required.intersection(found)))
+        if not required:
+            raise InputError(f"{self.path}: has no rows of numbers")
+        missing = ", ".join(sorted(required.difference(best)))
+        raise InputError(f"{self.path}: has no header row with the columns it needs: no {missing}")
+
+    def _name(self, cell: str) -> str:
+        name = re.sub(r"[\s_-]+", "_", cell.strip(" \t#\ufeff\xa0").casefold())
+        return self._aliases.get(name, name)
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        width = len(self.names)
+        reader = _split(islice(lines_of(self.path), self._skip, None), self._delimiter)
+        line = self._skip + 1
+        try:
+            for cells in reader:
+                if len(cells) > width and "".join(cells[width:]).strip():
+                    problem = f"has {len(cells)} cells where {width} are expected"
+                    raise self.error(line, f"{problem}; quote any that holds {self._delimiter!r}")
+                if (cells and cells[0].strip()) or "".join(cells).strip():
+                    yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+                line = self._skip + reader.line_num + 1
+        except csv.Error as error:
+            raise self.error(line, f"a quotation mark is out of place ({error})") from None
+
+    def _numbers(self, name: str, cells: Sequence[str], lines: Sequence[int]) -> Floats:
+        text = "".join(cells)
+        for mark in filter(text.__contains__, ".,"):
+            self._decimal_mark = self._decimal_mark or mark
+            if mark != self._decimal_mark:
+                at = next(i for i, cell in enumerate(cells) if mark in cell)
+                problem = f"{name} is {cells[at]!r:.40}, but the file uses both . and , in numbers"
+                raise self.error(lines[at], f"{problem}; use one decimal mark and no grouping")
+        try:
+            values = np.array([float(cell) if cell else math.nan for cell in cells])
+        except ValueError:
+            values = np.array([_number(cell) for cell in cells])
+        for at in np.flatnonzero(abs(values) > 1e12)[:1]:
+            raise self.error(lines[at], f"{name} is {cells[at]!r:.40}, not a usable number")
+        return values
+
+    def _choices(
+        self, name: str, cells: Sequence[str], lines: Sequence[int], words: Sequence[str]
+    ) -> Ints:
+        codes = {}
+        for cell in dict.fromkeys(cells):
+            if self._name(cell) not in words:
+                problem = f"{name} is {cell!r:.40}, not one of {', '.join(filter(None, words))}"
+                raise self.error(lines[cells.index(cell)], problem)
+            codes[cell] = words.index(self._name(cell))
+        return np.array([codes[cell] for cell in cells], np.int8)
+
+
+def check_file(path: Path, max_bytes: int = MAX_BYTES) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB")
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
+                raise InputError(f"{path}, line {number}: not UTF-8 text; save it as CSV UTF-8")
+            if len(line) == MAX_LINE:
+                raise InputError(f"{path}, line {number}: longer than {MAX_LINE:,} characters")
+            yield line
+
+
+def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerows([_inert(cell) for cell in row] for row in chain([header], rows))
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str):
+        # A bare carriage return is not quoted, and would start a new row.
+        return "'" * bool(FORMULA.match(cell)) + cell.replace("\r\n", "\n").replace("\r", "\n")
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _split(lines: Iterable[str], delimiter: str) -> "Reader":
+    spaced = (line.strip() for line in lines) if delimiter == " " else lines
+    return csv.reader(spaced, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _number(cell: str) -> float:
+    """NaN for an empty cell, and infinity for one that holds no number."""
+    text = cell.strip().lower().replace(",", ".").replace("−", "-")
+    try:
+        return math.nan if text in NO_NUMBER else float(text)
+    except ValueError:
+        return math.inf
+
+
+def _is_number(cell: str) -> bool:
+    return bool(cell.strip()) and not math.isinf(_number(cell))
