@@ -1,22 +1,86 @@
 """Settings, from flags, `LECTRACK_*` variables and a TOML file, in that order of precedence."""
 
+import os
 from pathlib import Path
+from typing import Any, get_args
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from lectrack.errors import InputError
 from lectrack.settings.operations import OperationSettings
+from lectrack.settings.toml import first_fault, read_toml, suggestion
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.settings.web import WebSettings
 
+PREFIX = "LECTRACK_"
+CONFIG_NAME = "lectrack.toml"
+"""Read from the home folder when no other file is named."""
+
+
+def _default_home() -> Path:
+    return Path.home() / ".lectrack"
+
 
 class Settings(BaseSettings, TrackingSettings, OperationSettings, WebSettings):
-    model_config = SettingsConfigDict(env_prefix="LECTRACK_", extra="forbid", frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True
+    )
 
-    home: Path = Field(default_factory=lambda: Path.home() / ".lectrack")
+    home: Path = Field(default_factory=_default_home)
     """The folder of all local state."""
+
+    @field_validator("*")
+    @classmethod
+    def _expand_user(cls, value: object) -> object:
+        return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111
 
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """The settings in force. Flags that are `None` were not given."""
-    return Settings(**{name: value for name, value in flags.items() if value is not None})
+    variables = _variables()
+    named = variables.pop("config", None)
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    home = Path(given.get("home") or variables.get("home") or _default_home()).expanduser()
+    file = Path(config or named or home / CONFIG_NAME).expanduser()
+    stored = _stored(file) if config or named or file.exists() else {}
+    try:
+        return Settings(**{k: v for k, v in stored.items() if k not in variables} | given)
+    except ValidationError as error:
+        name, problem = first_fault(error)
+        field = name.split(".")[0]
+        if field in given:
+            raise InputError(f"--{name.replace('_', '-')}: {problem}") from None
+        where = PREFIX + name.upper() if field in variables else f"{file}: {name}"
+        raise InputError(f"{where}: {problem}" if name else problem) from None
+    except SettingsError as error:
+        raise InputError(f"a {PREFIX} variable that holds a list must be JSON: {error}") from None
+
+
+def _variables() -> dict[str, str]:
+    known = [PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
+    found = {k.upper(): v for k, v in os.environ.items() if k.upper().startswith(PREFIX) and v}
+    for name in sorted(found.keys() - known):
+        hint = suggestion(
+            name.removeprefix(PREFIX), [k.removeprefix(PREFIX) for k in known], PREFIX
+        )
+        raise InputError(f"unknown variable {name}{hint}")
+    return {name.removeprefix(PREFIX).lower(): value for name, value in found.items()}
+
+
+def _stored(file: Path) -> dict[str, Any]:
+    """The file's settings. Paths in it are relative to its folder."""
+    values: dict[str, Any] = {}
+    for key, value in read_toml(file).items():
+        name = key.strip().lower().replace("-", "_").removeprefix(PREFIX.lower())
+        if name not in Settings.model_fields:
+            if isinstance(value, dict):
+                raise InputError(f"{file}: settings stand at the top level; remove [{key}]")
+            hint = suggestion(name, Settings.model_fields)
+            raise InputError(f"{file}: unknown setting {key!r}{hint}")
+        if name in values:
+            raise InputError(f"{file}: {name} is set twice")
+        kind = Settings.model_fields[name].annotation
+        is_path = isinstance(value, str) and Path in (kind, *get_args(kind))
+        values[name] = file.absolute().parent / Path(value).expanduser() if is_path else value
+    return values
