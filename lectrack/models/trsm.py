@@ -1,0 +1,77 @@
+"""The tracking result scoring module as the method uses it. Once exported it needs no torch."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lectrack.geometry import Box, Floats, Image
+from lectrack.models.crops import Framing, crop
+from lectrack.models.fingerprint import fingerprint
+from lectrack.models.hub import SHIPPED
+from lectrack.models.runtime import Runtime
+
+if TYPE_CHECKING:
+    from lectrack.models.trsm_net import Trsm
+
+SHIPPED_TRSM = SHIPPED / "trsm.safetensors"
+FRAMING = Framing((48, 96), (1.2, 1.2), squareness=0)
+"""The margin shows whether a box has cut its person."""
+WIDTH = 256
+TOKENS = 18
+PARTS = 3
+"""The head, the torso and the legs."""
+EMBEDDING = PARTS * 64
+FEATURES = TOKENS * WIDTH + EMBEDDING
+_BOX_CELLS = np.s_[:, 2:-2, 1:-1]
+"""The box within the part maps, which cover the margin too."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """All that one pass over a box gives."""
+
+    features: Floats
+    """For `score`."""
+    embedding: Floats
+    """A unit vector: its dot product with another is high for the same clothes and hair."""
+    parts: Floats
+    """The chance that each of the box's 20×10 cells is the person's head, torso or legs."""
+
+    @property
+    def mask(self) -> Floats:
+        return np.asarray(self.parts.sum(0))
+
+
+class TrsmScorer:
+    def __init__(self, runtime: Runtime, weights: Path | None = None) -> None:
+        path = weights or SHIPPED_TRSM
+        self.version = f"trsm {fingerprint(path)}"
+
+        @cache
+        def network() -> "Trsm":
+            from lectrack.models.checkpoints import load_weights
+            from lectrack.models.trsm_net import Trsm
+
+            built = Trsm()
+            load_weights(built, path)
+            return built
+
+        triple = np.zeros((1, 3, FEATURES), np.float32)
+        self._describe = runtime.load(self.version, lambda: network().describer, [FRAMING.blank()])
+        self._judge = runtime.load(self.version, lambda: network().judge, [triple])
+
+    def look(self, image: Image, box: Box) -> Look:
+        outputs = self._describe(crop(image, FRAMING.window(box), FRAMING.size)[None])
+        features, parts = (np.array(output[0], np.float32) for output in outputs)
+        embedding = features[-EMBEDDING:]
+        return Look(features, embedding / np.linalg.norm(embedding), parts[:PARTS][_BOX_CELLS])
+
+    def describe(self, image: Image, box: Box) -> Floats:
+        return self.look(image, box).features
+
+    def score(self, first: Floats, latest: Floats, result: Floats) -> float:
+        (logit,) = self._judge(np.stack([first, latest, result], dtype=np.float32)[None])
+        return float(0.5 + 0.5 * np.tanh(logit.item() / 2))
