@@ -35,12 +35,12 @@ class OperationSettings(BaseModel):
     """Of recording times and of the schedule, such as Europe/Berlin. By default the machine's."""
 
     max_attempts: int = Field(4, ge=1)
-    """How often a job is started before it counts as failed."""
-    backoff_seconds: float = Field(15, ge=0)
+    """How often a job may be started, without reaching a new checkpoint, before it has failed."""
+    backoff_seconds: float = Field(10, ge=0)
     """The wait before a job's second attempt. Each later wait is four times the last."""
     lease_seconds: float = Field(60, gt=0)
     """A job returns to the queue when its worker has been silent for this long."""
-    stall_seconds: float = Field(900, gt=0)
+    stall_seconds: float = Field(600, gt=0)
     """Tracking that makes no progress for this long has hung, and is stopped."""
     work_pool: str = "lectrack"
     """The Prefect work pool of `schedule` and `worker`."""

@@ -6,7 +6,7 @@ holds `local/ID/…` under `home`: copies of s3:// recordings, previews and stil
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -21,7 +21,7 @@ from lectrack.settings import Settings
 from lectrack.storage import recordings
 from lectrack.storage.catalog import Catalog
 from lectrack.storage.jobs import UNFINISHED, JobQueue, Lease
-from lectrack.storage.objects import S3_SCHEME, ObjectStore, drafted, open_store
+from lectrack.storage.objects import S3_SCHEME, ObjectStore, open_store
 from lectrack.storage.tables import Job, Run, Source, Video
 
 KEEP_LOCAL_SECONDS = 7 * 24 * 3600
@@ -54,6 +54,13 @@ class Archive:
             url.get_secret_value() if url else str(self.home / "store"), self.settings
         )
 
+    def check(self) -> None:
+        """Raise `Unavailable` unless the store and the catalog can both be written to."""
+        self.store.put("probe", b"lectrack")
+        self.store.remove("probe")
+        with self.catalog.write():
+            pass
+
     def find(self, wanted: str) -> Video:
         """The video with this id, file name or path."""
         uri = wanted if wanted.startswith(S3_SCHEME) else str(Path(wanted).resolve())
@@ -80,6 +87,10 @@ class Archive:
         folder.touch()
         return folder
 
+    def attempt_folder(self, lease: Lease) -> Path:
+        """The place for an attempt's own files, which `prune` clears if the worker dies."""
+        return self.home / "attempts" / f"{lease.video_id}.{lease.token}"
+
     def recording(self, video: Video, folder: Path | None = None) -> Path:
         """The recording as a file. One on S3 is copied, once, to `folder` or the local folder."""
         if video.uri is None:
@@ -90,8 +101,7 @@ class Archive:
             return Path(video.uri)
         copy = (folder or self.local_folder(video.id)) / "recording" / video.name
         if not copy.exists():
-            with drafted(copy) as draft, draft.open("wb") as file:
-                file.writelines(recordings.read(video.uri, self.settings))
+            recordings.copy(video.uri, copy, self.settings)
         return copy
 
     def save_truth(self, video_id: str, name: str, data: bytes) -> None:
@@ -146,17 +156,17 @@ class Archive:
 
     def prune(self) -> None:
         """Remove this machine's files of videos that were deleted elsewhere, or are long unused."""
-        folders = {folder.name: folder for folder in (self.home / "local").glob("*")}
+        local, attempts = list(self.home.glob("local/*")), list(self.home.glob("attempts/*"))
         with self.catalog.read() as session:
-            known = set(session.exec(select(Video.id).where(col(Video.id).in_(folders))))
+            known = {folder for folder in local if session.get(Video, folder.name)}
             leases = set(session.exec(select(Job.lease).where(col(Job.lease).is_not(None))))
-            unwanted = [folder for name, folder in folders.items() if name not in known]
-        for folder in map(folders.__getitem__, known):
+        for folder in local:
             with suppress(FileNotFoundError):
-                if time.time() - folder.stat().st_mtime > KEEP_LOCAL_SECONDS:
-                    unwanted.append(folder)
-                unwanted += [f for f in folder.glob("attempt-*") if f.name[8:] not in leases]
-        _remove_folders(unwanted)
+                if folder not in known or time.time() - folder.stat().st_mtime > KEEP_LOCAL_SECONDS:
+                    shutil.rmtree(folder)
+        for folder in attempts:
+            if folder.suffix[1:] not in leases:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def delete(self, video_id: str) -> None:
         """Remove all that was derived from a video. If this is cut short, it can be run again."""
@@ -169,7 +179,7 @@ class Archive:
             self.store.remove(key)
         with self.catalog.write() as session:
             session.exec(delete(Video).where(col(Video.id) == video_id))
-        _remove_folders([self.home / "local" / video_id])
+        self.prune()
 
 
 TRACK = "tracklets.parquet"
@@ -184,9 +194,3 @@ def _copies(session: Session, name: str) -> list[Video]:
     """The videos of which a file with this name is a copy."""
     named = col(Source.uri).endswith(f"/{name}", autoescape=True)
     return list(session.exec(select(Video).join(Source).where(named).distinct()))
-
-
-def _remove_folders(folders: Iterable[Path]) -> None:
-    for folder in folders:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)

@@ -67,6 +67,10 @@ class Catalog:
         time: datetime = session.scalars(sa.select(sa.func.clock_timestamp())).one()
         return time.astimezone(UTC)
 
+    def clock(self) -> datetime:
+        with self.read() as session:
+            return self.now(session)
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -13,3 +13,7 @@ class MissingObject(LectrackError):
 
 class LeaseLost(LectrackError):
     """The job has passed to another worker, or was queued again or deleted."""
+
+
+class FileGone(LectrackError):
+    """A recording was moved or overwritten after it was catalogued. The next scan will tell."""

@@ -1,11 +1,12 @@
 """The queue. A worker holds a job by a lease, which it must renew and can lose."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import uuid4
 
+from sqlalchemy import ColumnElement, String, bindparam
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -45,10 +46,17 @@ class JobQueue:
         """`retry`, in the caller's transaction. An attempt that is running loses its lease."""
         job = session.get(Job, video_id) or Job(video_id=video_id)
         job.state, job.due_at, job.finished_at = JobState.QUEUED, self.catalog.now(session), None
-        job.attempts, job.fruitless, job.progress = 0, 0, 0.0
+        job.attempts, job.fruitless, job.progress, job.passing = 0, 0, 0.0, False
         job.cause = job.lease = job.checkpoint_key = None
         session.add(job)
         return job
+
+    def offer(self, video_ids: Iterable[str]) -> int:
+        """Queue, and count, the videos that have no job or whose job failed for a passing cause."""
+        owed = select(Video.id).outerjoin(Job).where(among(Video.id, video_ids))
+        owed = owed.where(col(Job.video_id).is_(None) | col(Job.passing).is_(True))
+        with self.catalog.write() as session:
+            return len([self.enqueue(session, video_id) for video_id in session.exec(owed).all()])
 
     def claim(self, worker: str, only: Collection[str] | None = None) -> Job | None:
         """Take the job that has been due longest: one that is queued, or whose lease ran out."""
@@ -95,11 +103,11 @@ class JobQueue:
                 end(job, JobState.FAILED, now, cause)
                 job.passing = passing
 
-    def release(self, lease: Lease) -> None:
+    def release(self, lease: Lease, cause: str) -> None:
         """Hand the job back with its checkpoint, through no fault of its own."""
         with self.holding(lease) as (session, job):
             job.state, job.lease, job.due_at = JobState.QUEUED, None, self.catalog.now(session)
-            job.fruitless -= 1
+            job.cause, job.fruitless = cause, job.fruitless - 1
 
     def expire(self, lease: Lease) -> None:
         """Cut short the lease of a worker that is known to be dead."""
@@ -126,9 +134,14 @@ def end(job: Job, state: JobState, now: datetime, cause: str | None = None) -> N
     job.lease = job.checkpoint_key = None
 
 
+def among(column: str, video_ids: Iterable[str]) -> ColumnElement[bool]:
+    """An IN test for any number of ids, of which databases take only so many as parameters."""
+    return col(column).in_(bindparam(None, list(video_ids), String, literal_execute=True))
+
+
 def _unfinished(only: Collection[str] | None = None) -> SelectOfScalar[Job]:
     jobs = select(Job).where(col(Job.state).in_(UNFINISHED))
-    return jobs if only is None else jobs.where(col(Job.video_id).in_(only))
+    return jobs if only is None else jobs.where(among(Job.video_id, only))
 
 
 def _count(session: Session, jobs: SelectOfScalar[Job]) -> int:

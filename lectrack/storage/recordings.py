@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from lectrack.errors import VideoError
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.errors import MissingObject
-from lectrack.storage.objects import S3_SCHEME
+from lectrack.storage.objects import S3_SCHEME, drafted
 
 if TYPE_CHECKING:
     from lectrack.storage.s3 import S3Store
@@ -34,8 +34,6 @@ class Recording:
     """Changes when the file does."""
     modified: float
     """Seconds since 1970."""
-    changed: float
-    """When it was last written to. A copy in progress may keep its original's `modified`."""
 
     @property
     def name(self) -> str:
@@ -67,11 +65,19 @@ def read(uri: str, settings: OperationSettings) -> Iterator[bytes]:
             yield from iter(lambda: file.read(CHUNK_BYTES), b"")
 
 
+def copy(uri: str, path: Path, settings: OperationSettings) -> None:
+    with drafted(path) as draft, draft.open("wb") as file:
+        file.writelines(read(uri, settings))
+
+
 def digest(uri: str, settings: OperationSettings) -> str:
     """The SHA-256 of all of it: a repaired copy can differ from the original in one byte."""
-    result = hashlib.sha256()
+    result, size = hashlib.sha256(), 0
     for chunk in read(uri, settings):
         result.update(chunk)
+        size += len(chunk)
+    if not size:  # Two empty files are two lost lectures, not copies of one.
+        result.update(uri.encode())
     return result.hexdigest()
 
 
@@ -92,7 +98,7 @@ def _file(path: str) -> Recording:
     if not path.isprintable() and (shown := path.encode(errors="replace").decode()) != path:
         raise VideoError(f"{shown}: the name is not UTF-8; rename the file")
     stamp = f"{status.st_size} {status.st_mtime_ns}"
-    return Recording(path, stamp, status.st_mtime, status.st_ctime)
+    return Recording(path, stamp, status.st_mtime)
 
 
 def _list_folder(root: Path, problem: Callable[[str], None]) -> Iterator[Recording]:
@@ -123,7 +129,7 @@ def _list_bucket(source: str, settings: OperationSettings) -> Iterator[Recording
         below = key.startswith(folder) and _is_recording(key.removeprefix(folder))
         if below or (key == start and not key.endswith("/")):
             time = found.last_modified.timestamp() if found.last_modified else 0.0
-            yield Recording(bucket.name + key, f"{found.size} {found.etag}", time, time)
+            yield Recording(bucket.name + key, f"{found.size} {found.etag}", time)
 
 
 def _is_recording(path: str) -> bool:

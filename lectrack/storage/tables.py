@@ -141,6 +141,9 @@ class Metrics(SQLModel, table=True):
     et: int
     ed: float
     td: float
+    returns: int
+    iou: float | None
+    covered: float
 
 
 class Summary(SQLModel, table=True):
@@ -238,6 +241,8 @@ class Night(SQLModel, table=True):
     queued: int = 0
     unsettled: int = 0
     """Files left for the next night, as they were still being written."""
+    undescribed: int = 0
+    """Files that neither the path pattern nor the manifest fits."""
     done: int = 0
     failed: int = 0
     problems: list[str] = Field(default_factory=list, sa_type=JSON)

@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("found", sa.Integer(), nullable=False),
         sa.Column("queued", sa.Integer(), nullable=False),
         sa.Column("unsettled", sa.Integer(), nullable=False),
+        sa.Column("undescribed", sa.Integer(), nullable=False),
         sa.Column("done", sa.Integer(), nullable=False),
         sa.Column("failed", sa.Integer(), nullable=False),
         sa.Column("problems", sa.JSON(), nullable=False),
@@ -213,6 +214,9 @@ def upgrade() -> None:
         sa.Column("et", sa.Integer(), nullable=False),
         sa.Column("ed", sa.Float(), nullable=False),
         sa.Column("td", sa.Float(), nullable=False),
+        sa.Column("returns", sa.Integer(), nullable=False),
+        sa.Column("iou", sa.Float(), nullable=True),
+        sa.Column("covered", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["run.id"], name=op.f("fk_metrics_run_id"), ondelete="CASCADE"
         ),

@@ -1,0 +1,125 @@
+"""The manifest: a CSV file with the course, room, teacher and time of each recording."""
+
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from difflib import get_close_matches
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from lectrack.errors import InputError
+from lectrack.formats.tables import Row, Table
+from lectrack.storage.dates import day_comes_first, parse_time
+
+MAX_BYTES = 50_000_000
+"""Some 400,000 recordings."""
+MAX_LABEL = 200
+"""Characters in a course, room or teacher."""
+
+_LABELS = ("course", "room", "teacher")
+_ALIASES = {
+    **dict.fromkeys(("filename", "file_name", "path", "file_path", "video", "recording"), "file"),
+    **dict.fromkeys(("lecturer", "instructor", "presenter"), "teacher"),
+    **dict.fromkeys(("recorded", "recorded_at", "recording_date", "datetime", "date_time"), "date"),
+    **dict.fromkeys(("start", "start_time", "recording_time"), "time"),
+}
+_EMPTY = {"", "-", "n/a", "#n/a", "null"}
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What is said of a recording. None is silence."""
+
+    course: str | None = None
+    room: str | None = None
+    teacher: str | None = None
+    recorded_at: datetime | None = None
+
+    def said(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    @classmethod
+    def parse(
+        cls, texts: dict[str, str], day_first: bool | None, zone: tzinfo | None
+    ) -> "Metadata":
+        """From the texts of a manifest's row or of a path pattern's fields."""
+        course, room, teacher, date, time = (
+            _text(texts, name) for name in (*_LABELS, "date", "time")
+        )
+        if not date and len(time) > len("12:00:00 AM"):  # The time column holds the date too.
+            date, time = time, ""
+        if time and not date:
+            raise InputError(f"the time {time!r} has no date")
+        when = parse_time(date, time, day_first, zone) if date else None
+        return cls(course or None, room or None, teacher or None, when)
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: int
+    metadata: Metadata
+
+
+class Manifest:
+    """A row names its file by the end of the path, in any letter case, with or without a suffix."""
+
+    def __init__(self, path: Path, day_first: bool | None, zone: tzinfo | None) -> None:
+        self.path = path
+        table = Table(path, ["file"], aliases=_ALIASES, max_bytes=MAX_BYTES)
+        _check_columns(table)
+        rows = [row for row in table.rows() if any(map(row.cells.get, (*_LABELS, "date", "time")))]
+        if day_first is None:
+            day_first = day_comes_first(
+                r.cells.get("date") or r.cells.get("time", "") for r in rows
+            )
+        self._entries: dict[tuple[str, ...], Entry] = {}
+        for row in rows:
+            try:
+                self._add(row, Metadata.parse(row.cells, day_first, zone))
+            except InputError as error:
+                raise table.error(row.line, str(error)) from None
+
+    def entry(self, uri: str) -> Entry | None:
+        """The row that names the most of the path."""
+        *folders, name = _parts(uri)
+        for start in range(len(folders) + 1):
+            for last in (name, PurePosixPath(name).stem):
+                if found := self._entries.get((*folders[start:], last)):
+                    return found
+        return None
+
+    def _add(self, row: Row, metadata: Metadata) -> None:
+        if not (parts := _parts(row.cells["file"])):
+            return  # A lecture that has not been recorded yet.
+        first = self._entries.setdefault(parts, Entry(row.line, metadata))
+        if first.metadata != metadata:
+            raise InputError(f"line {first.line} says something else of {row.cells['file']!r:.80}")
+
+
+def _check_columns(table: Table) -> None:
+    """Other columns are passed over, but not one that looks like a missing one of ours."""
+    ours = (*_LABELS, "date", "time")
+    others = [name for name in table.names if name not in (*ours, "file")]
+    timed = "date" in table.names or "time" in table.names
+    for field in _LABELS if timed else ours:
+        alike = [name for name in others if field in name.split("_")]
+        if field not in table.names and (
+            alike := alike or get_close_matches(field, others, 1, 0.8)
+        ):
+            raise InputError(
+                f"{table.path}: has no column {field}; rename {alike[0]!r} if it is that"
+            )
+    if not set(ours) & set(table.names):
+        raise InputError(f"{table.path}: has none of the columns {', '.join(ours)}")
+
+
+def _text(texts: dict[str, str], name: str) -> str:
+    text = unicodedata.normalize("NFC", " ".join(texts.get(name, "").split()))
+    if len(text) > MAX_LABEL:
+        raise InputError(f"the {name} is longer than {MAX_LABEL} characters")
+    return "" if text.casefold() in _EMPTY else text
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    names = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
+    return tuple(name for name in names if name not in ("", "."))
