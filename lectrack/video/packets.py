@@ -11,7 +11,7 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.stream import VideoStream
+from av.stream import Stream
 
 from lectrack.geometry import Flags, Floats, Ints
 from lectrack.video.container import MAX_FRAMES, Source, check_length
@@ -45,7 +45,7 @@ class Packets:
         return (self.marks & mark.value) != 0
 
 
-def demux(source: Source, *streams: VideoStream) -> Iterator["av.Packet[Any]"]:
+def demux(source: Source, *streams: Stream) -> Iterator["av.Packet[Any]"]:
     """The packets that hold data, as far as the file can be read."""
     # PyAV raises IndexError at the end of a file in which damage made up a new stream.
     with suppress(av.FFmpegError, IndexError):
@@ -87,9 +87,15 @@ def scan(path: Path, source: Source) -> Packets:
     )
 
 
+def index_overruns(source: Source) -> bool:
+    """Whether the index lists frames beyond the end of the file."""
+    entries = source.stream.index_entries
+    return bool(len(entries)) and entries[-1].pos >= (source.container.size or math.inf)
+
+
 def _ends_early(source: Source, last_packets: list["av.Packet[Any]"]) -> bool:
     container, stream = source
-    if len(stream.index_entries) and stream.index_entries[-1].pos >= (container.size or math.inf):
+    if index_overruns(source):
         return True
     ends = [float(((p.pts or p.dts or 0) + (p.duration or 0)) * p.time_base) for p in last_packets]
     if container.format.name == "avi":

@@ -25,7 +25,7 @@ class PyAVVideo:
         self._path = path
         source = open_source(path)
         with closing(source.container):
-            self._table = table = read_table(path, source)
+            self.table = table = read_table(path, source)
             pixel_aspect = source.stream.sample_aspect_ratio
         self._damage = np.zeros(len(table.times), bool)
         self._exact = every_frame(table)
@@ -47,15 +47,15 @@ class PyAVVideo:
         )
 
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
-        table = self._table
+        table = self.table
         if stop == start + 1 and table.next_keyframe(start - 1) == start < len(table.times):
             return self._pictures(these_frames(table, [start]), start, stop)
         return self._pictures(self._exact, start, len(table.times) if stop is None else stop)
 
     def skim(self, start: int, stop: int, interval: float) -> Iterator[Frame]:
         if interval not in self._skims:
-            frames = spaced_frames(self._table, interval)
-            self._skims[interval] = these_frames(self._table, frames, skimming=True)
+            frames = spaced_frames(self.table, interval)
+            self._skims[interval] = these_frames(self.table, frames, skimming=True)
         return self._pictures(self._skims[interval], start, stop)
 
     def damaged(self) -> list[tuple[int, int]]:
@@ -68,7 +68,7 @@ class PyAVVideo:
 
     def _pictures(self, plan: Plan, start: int, stop: int) -> Iterator[Frame]:
         for index, frame in self._read(plan, start, stop):
-            yield Picture(index, float(self._table.times[index]), frame, self._display)
+            yield Picture(index, float(self.table.times[index]), frame, self._display)
 
     def _read(self, plan: Plan, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         frames = plan.between(start, stop)
@@ -87,6 +87,6 @@ class PyAVVideo:
         fit = [cursor for cursor in self._idle if cursor.can_continue(plan, frame)]
         fit = fit or [cursor for cursor in self._idle if cursor.skimming == plan.skimming]
         if not fit:
-            return Cursor(self._path, self._table, self._damage, skimming=plan.skimming)
+            return Cursor(self._path, self.table, self._damage, skimming=plan.skimming)
         self._idle.remove(fit[-1])
         return fit[-1]

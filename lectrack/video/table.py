@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -14,6 +15,13 @@ from lectrack.video.packets import Mark, Packets, scan
 
 DEFAULT_RATE = 25
 """Frames a second, for a bare stream that states none."""
+
+
+class Clock(NamedTuple):
+    """From this byte of the file on, a stamp plus `shift` is the time from the first frame."""
+
+    position: int
+    shift: float
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class FrameTable:
     key_packets: Ints
     anchors: Flags
     """Frames shown after all that were decoded before them, which later frames build on."""
+    clocks: list[Clock]
 
     def entry(self, frames: Ints | int) -> Ints:
         """The packet at which to start decoding, to get each of these frames."""
@@ -48,7 +57,8 @@ def read_table(path: Path, source: Source) -> FrameTable:
     keys[0] |= not keys.any()
     step = clock.usual_step(packets.stamp, 1 / float(source.stream.guessed_rate or DEFAULT_RATE))
     broadcast = bool(source.container.format.flags & av.format.Flags.ts_discont.value)
-    stamps = clock.joined(clock.filled(packets.stamp, step), keys, step, broadcast=broadcast)
+    own = clock.filled(packets.stamp, step)
+    stamps = clock.joined(own, keys, step, broadcast=broadcast)
 
     first = int(keys.argmax())
     shown = ~packets.marked(Mark.HIDDEN) & (stamps >= stamps[first])
@@ -67,6 +77,9 @@ def read_table(path: Path, source: Source) -> FrameTable:
     )
     useful = reached < np.minimum.accumulate(np.append(reached[1:], len(times))[::-1])[::-1]
     anchors = (frame_of == np.maximum.accumulate(frame_of))[packet_of]
+    shifts = stamps - own - stamps[packet_of[0]]
+    starts = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
+    clocks = [Clock(int(packets.position[n]), float(shifts[n])) for n in starts]
     return FrameTable(
-        packets, times, packet_of, frame_of, reached[useful], key_packets[useful], anchors
+        packets, times, packet_of, frame_of, reached[useful], key_packets[useful], anchors, clocks
     )

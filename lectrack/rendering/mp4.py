@@ -1,0 +1,98 @@
+"""Writing H.264 in MP4, in the form that every browser and player takes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.container import OutputContainer
+
+from lectrack.errors import InputError, LectrackError
+from lectrack.formats.exports import replacing
+from lectrack.geometry import Image
+from lectrack.rendering.sound import Sound
+from lectrack.trajectory import frame_durations
+from lectrack.video.base import Frame
+from lectrack.video.pyav import PyAVVideo
+
+Progress = Callable[[float], None]
+TIME_BASE = Fraction(1, 90_000)
+KEY_INTERVAL_S = 2
+SMPTE170M = 6
+"""FFmpeg's number for the BT.601 colours that OpenCV converts to."""
+
+
+@contextmanager
+def new_mp4(path: Path) -> Iterator[OutputContainer]:
+    options = {"movflags": "+faststart"}
+    try:
+        with replacing(path) as draft, av.open(f"file:{draft}", "w", "mp4", options) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise LectrackError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+class Encoder:
+    """Takes RGB pictures, each with its time. An odd last row or column is dropped."""
+
+    def __init__(
+        self, container: OutputContainer, size: tuple[int, int], step: float, preset: str
+    ) -> None:
+        self._container, self._step = container, round(step / TIME_BASE)
+        rate = Fraction(1 / step).limit_denominator(1001)
+        options = {"preset": preset, "crf": "22", "g": str(round(KEY_INTERVAL_S * rate) + 1)}
+        # Without reordering, the first frame is at 0 in any player, whatever it makes of edit lists.
+        self._stream = container.add_stream("libx264", rate, options | {"bf": "0"})
+        codec = self._stream.codec_context
+        codec.width, codec.height = (max(side // 2 * 2, 2) for side in size)
+        codec.pix_fmt, codec.colorspace, codec.thread_type = "yuv420p", SMPTE170M, "AUTO"
+        codec.time_base = self._stream.time_base = TIME_BASE
+
+    def add(self, time: float, rgb: Image) -> None:
+        even = rgb[: self._stream.height, : self._stream.width]
+        planes = np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420))
+        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+        frame.pts, frame.time_base = round(time / TIME_BASE), TIME_BASE
+        self._mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._mux(self._stream.encode())
+
+    def _mux(self, packets: "Iterable[av.Packet[av.VideoStream]]") -> None:
+        for packet in packets:
+            packet.duration = self._step
+            self._container.mux(packet)
+
+
+def redraw(
+    video: PyAVVideo,
+    out: Path,
+    size: tuple[int, int],
+    draw: Callable[[Frame], Image],
+    progress: Progress | None = None,
+    preset: str = "veryfast",
+) -> None:
+    """A copy with each frame redrawn, and with the same times and sound. Damage is black."""
+    times = video.info.times
+    if out.exists() and out.samefile(video.info.path):
+        raise InputError(f"{out}: is the recording itself; choose another name")
+    step = float(np.median(frame_durations(times))) or 1.0
+    with new_mp4(out) as container:
+        encoder = Encoder(container, size, step, preset)
+        with closing(Sound(video.info.path, video.table.clocks, container)) as sound:
+            frames = video.frames()
+            frame = next(frames, None)
+            for index, time in enumerate(times.data):
+                if frame is not None and frame.index == index:
+                    encoder.add(time, draw(frame))
+                    frame = next(frames, None)
+                else:
+                    encoder.add(time, np.zeros((size[1], size[0], 3), np.uint8))
+                sound.copy_until(time)
+                if progress:
+                    progress((index + 1) / len(times))
+            encoder.finish()
+            sound.finish(times[-1] + step)
