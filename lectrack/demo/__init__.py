@@ -1,0 +1,1 @@
+"""A generated lecture with known truth, for the demo and for tests."""
