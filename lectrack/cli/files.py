@@ -1,11 +1,15 @@
 """Commands that work on files alone: scoring a track, and the demo."""
 
+import os
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lectrack.cli.options import Json
+from lectrack.cli.options import Config, Detector, Json
 
 app = typer.Typer()
 
@@ -29,3 +33,38 @@ def score(
     trajectory = load_track(track)
     metrics = reid.score(trajectory, read_truth(truth, trajectory, identity))
     print(json.dumps(metrics.as_json()) if as_json else "\n".join(metrics.lines()))
+
+
+@app.command()
+def demo(
+    video: Annotated[
+        Path | None, typer.Argument(help="Your own recording; by default one is generated.")
+    ] = None,
+    detector: Detector = None,
+    config: Config = None,
+) -> None:
+    """Process a short generated lecture with known truth, or your own recording."""
+    from lectrack.cli.operations import process
+    from lectrack.settings import load_settings
+
+    home = load_settings(config, detector=detector).home.absolute()
+    if video is None:
+        from lectrack.demo.lecture import make_lecture
+
+        print("Generating a lecture: the teacher leaves, and a student takes the board.")
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lecture = make_lecture(home / "demo" / "demo-lecture.mp4")
+        print(f"Video: {lecture.video}\nTruth: {lecture.truth}\n", flush=True)
+    sources = [str(video or lecture.video)]
+    process(sources, detector=detector, again=video is None, config=config)
+    print(f"To see the result in the dashboard, run:\n\n    {_serve_command(home, config)}")
+
+
+def _serve_command(home: Path, config: Path | None) -> str:
+    """A command that works in any shell on this machine, with no environment activated."""
+    program = Path(sys.executable).with_name("lectrack")
+    on_path = shutil.which("lectrack") == str(program) or not program.exists()
+    words = ["lectrack" if on_path else str(program), "serve"]
+    words += ["--config", str(config.absolute())] if config else []
+    variable = f"LECTRACK_HOME={shlex.quote(str(home))} " if "LECTRACK_HOME" in os.environ else ""
+    return variable + shlex.join(words)
