@@ -6,7 +6,7 @@ holds `local/ID/…` under `home`: copies of s3:// recordings, previews and stil
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -104,15 +104,20 @@ class Archive:
             recordings.copy(video.uri, copy, self.settings)
         return copy
 
-    def save_truth(self, video_id: str, name: str, data: bytes) -> None:
-        """Keep a truth file, as it was given, for every later run to be scored against."""
-        key = f"videos/{video_id}/truth/{uuid4().hex}/{PurePath(name).name.lstrip('.') or 'truth'}"
+    def save_truth(
+        self, video_id: str, name: str, data: bytes, beside: Iterable[Path] = ()
+    ) -> None:
+        """Keep a truth file and those `beside` it, for every later run to be scored against."""
+        folder = f"videos/{video_id}/truth/{uuid4().hex}"
+        key = f"{folder}/{PurePath(name).name.lstrip('.') or 'truth'}"
         self.store.put(key, data)
+        for path in beside:
+            self.store.put(f"{folder}/{path.name}", path.read_bytes())
         with self.catalog.write() as session:
             video = session.get_one(Video, video_id)
             old, video.truth_key = video.truth_key, key
-        if old:
-            self.store.remove(old)
+        for stale in self.store.keys(old.rpartition("/")[0]) if old else ():
+            self.store.remove(stale)
 
     @contextmanager
     def truth_file(self, video: Video) -> Iterator[Path | None]:
@@ -121,9 +126,9 @@ class Archive:
             yield None
             return
         with TemporaryDirectory(dir=self.local_folder(video.id)) as folder:
-            path = Path(folder) / PurePath(video.truth_key).name
-            path.write_bytes(self.store.get(video.truth_key))
-            yield path
+            for key in self.store.keys(video.truth_key.rpartition("/")[0]):
+                Path(folder, PurePath(key).name).write_bytes(self.store.get(key))
+            yield Path(folder, PurePath(video.truth_key).name)
 
     def tidy(self, video_id: str) -> None:
         """Remove what attempts at a video have left: checkpoints, and results that are not its own.

@@ -4,12 +4,12 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
-from lectrack.errors import VideoError
+from lectrack.errors import LectrackError, VideoError
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.errors import MissingObject
 from lectrack.storage.objects import S3_SCHEME, drafted
@@ -41,13 +41,26 @@ class Recording:
 
 
 def list_recordings(
+    sources: Iterable[str], settings: OperationSettings, problem: Callable[[str], None]
+) -> list[Recording]:
+    """Files, and the recordings below folders and s3:// prefixes. Each fault is a `problem`."""
+    found: list[Recording] = []
+    for source in sources:
+        try:
+            found += _list(source, settings, problem)
+        except LectrackError as error:
+            problem(str(error))
+    return list(dict.fromkeys(found))
+
+
+def _list(
     source: str, settings: OperationSettings, problem: Callable[[str], None]
 ) -> list[Recording]:
-    """A file, or the recordings below a folder or s3:// prefix. Unreadable parts are `problem`s."""
     if source.startswith(S3_SCHEME):
-        return sorted(_list_bucket(source, settings), key=lambda found: found.uri)
+        return list(_list_bucket(source, settings))
     if "://" in source:
-        raise VideoError(f"{source}: give a file, a folder or an s3:// address")
+        scheme = source.partition("://")[0]  # The rest may hold a password.
+        raise VideoError(f"cannot read {scheme}:// addresses; give a file, a folder or s3://")
     path = Path(source).expanduser().resolve()
     try:
         return list(_list_folder(path, problem)) if path.is_dir() else [_file(str(path))]

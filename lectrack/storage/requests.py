@@ -38,3 +38,13 @@ def submit(archive: Archive, video_id: str, request: Request) -> bool:
         job = archive.jobs.enqueue(session, video_id)
         job.detector, job.sighting = request.detector, sighting
         return True
+
+
+def resubmit(archive: Archive, video_ids: list[str] | None, detector: str | None) -> list[str]:
+    """Queue these videos again, or else all that failed."""
+    with archive.catalog.write() as session:
+        if video_ids is None:
+            video_ids = list(session.exec(select(Job.video_id).where(Job.state == JobState.FAILED)))
+        for video_id in video_ids:
+            archive.jobs.enqueue(session, video_id).detector = detector
+    return video_ids

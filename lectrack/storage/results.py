@@ -74,6 +74,7 @@ def publish(archive: Archive, lease: Lease, result: Result) -> None:
         if metrics:
             session.add(Metrics(run_id=run.id, **asdict(metrics)))
         store_summary(session, video.id, summary)
+        job.progress = 1.0
         jobs.end(job, JobState.DONE, run.finished_at, note)
 
 
@@ -94,6 +95,12 @@ def read_result(archive: Archive, video_id: str) -> tuple[Run, Trajectory]:
 
 def read_trajectory(archive: Archive, video_id: str) -> Trajectory:
     return read_result(archive, video_id)[1]
+
+
+def stored_metrics(archive: Archive, run_id: str) -> reid.Metrics | None:
+    with archive.catalog.read() as session:
+        row = session.get(Metrics, run_id)
+    return reid.Metrics(**row.model_dump(exclude={"run_id"})) if row else None
 
 
 def rescore(archive: Archive, video_id: str) -> reid.Metrics | None:

@@ -1,0 +1,114 @@
+"""The flows as functions to call. Each starts Prefect only when its input is known to be good."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from lectrack.errors import InputError
+from lectrack.flows.launch import absolute, own_server, prefect_server
+from lectrack.flows.workplace import Workplace
+from lectrack.formats.box_list import ABSENCE_FILES
+from lectrack.formats.tables import check_file
+from lectrack.formats.truth import read_truth
+from lectrack.settings import Settings
+from lectrack.storage import results
+from lectrack.storage.archive import Archive
+from lectrack.storage.intake import Intake
+from lectrack.storage.metadata import Describer
+from lectrack.storage.nights import NightSummary, summary_of
+from lectrack.storage.recordings import list_recordings
+from lectrack.storage.requests import Request, submit
+from lectrack.storage.tables import Job, JobState
+
+
+@dataclass(frozen=True)
+class Submission:
+    video_ids: dict[str, str]
+    """The video in each file that could be read."""
+    waiting: list[str]
+    """The videos that have work to be done. The catalog has the answer for the others."""
+    problems: list[str]
+    undescribed: list[str]
+    """The files that neither the path pattern nor the manifest fits."""
+
+
+def queue_sources(
+    archive: Archive, sources: Sequence[str], request: Request, truth: Path | None = None
+) -> Submission:
+    """Catalog files, folders and s3:// prefixes, and queue the videos that need it."""
+    describer, problems = Describer(archive.settings), list[str]()
+    found = list_recordings(sources, archive.settings, problems.append)
+    if not found and not problems:
+        raise InputError(f"there is no recording in {', '.join(sources)}")
+    if len(found) > 1 and (request.sighting or truth):
+        raise InputError(f"--box and --truth are for one video, and these are {len(found)}")
+    if truth:
+        check_file(truth)
+    archive.check()
+    intake = Intake(archive, describer, problems.append)
+    list(intake.take(found, revive=True))
+    problems += [f"{file.uri}: still being written" for file in intake.still_changing]
+    waiting = []
+    for video_id in dict.fromkeys(intake.video_ids.values()):
+        if truth:
+            _give_truth(archive, video_id, truth)
+        if submit(archive, video_id, request):
+            waiting.append(video_id)
+    video_ids = {file.uri: intake.video_ids[file] for file in found if file in intake.video_ids}
+    return Submission(video_ids, waiting, problems, intake.undescribed)
+
+
+def work_on(place: Workplace) -> None:
+    """Run the queued jobs here, until they have all ended."""
+    with connected(place.archive.settings), place.entered():
+        from lectrack.flows.queue import work
+
+        work()
+
+
+def run_night(place: Workplace, sources: Sequence[str]) -> NightSummary:
+    with connected(place.archive.settings), place.entered():
+        from lectrack.flows.nightly import nightly
+
+        return summary_of(place.archive.catalog, nightly([absolute(s) for s in sources]))
+
+
+def delete_videos(archive: Archive, video_ids: Collection[str]) -> None:
+    """Remove all that was derived from some videos, Prefect's record of their runs included."""
+    if own_server() or (archive.home / "prefect" / "prefect.db").exists():
+        with connected(archive.settings):
+            from lectrack.tasks.orchestration import forget
+
+            for video_id in video_ids:
+                forget(video_id)
+    for video_id in video_ids:
+        archive.delete(video_id)
+
+
+@contextmanager
+def connected(
+    settings: Settings, *, lasting: bool = False, console: bool = False
+) -> Iterator[None]:
+    """A Prefect server that answers. Unless it must be `lasting`, a temporary one will do."""
+    if lasting and not own_server():
+        raise InputError(
+            "this needs a Prefect server: run `prefect server start`, "
+            "and set PREFECT_API_URL to http://127.0.0.1:4200/api"
+        )
+    with prefect_server(settings, console=console):
+        from lectrack.tasks.orchestration import check_server, prefect_client
+
+        check_server()
+        with prefect_client():
+            yield
+
+
+def _give_truth(archive: Archive, video_id: str, truth: Path) -> None:
+    """Truth that does not fit the track that is there already must not replace truth that does."""
+    with archive.catalog.read() as session:
+        job = session.get(Job, video_id)
+    if job and job.state == JobState.DONE:
+        read_truth(truth, results.read_trajectory(archive, video_id))
+    beside = filter(Path.is_file, map(truth.with_name, ABSENCE_FILES))
+    archive.save_truth(video_id, truth.name, truth.read_bytes(), beside)

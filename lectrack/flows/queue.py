@@ -1,0 +1,121 @@
+"""Working the queue off: take a job, run its video's flow, and deal with how it ended."""
+
+import os
+import socket
+import time
+from contextlib import suppress
+
+import httpx
+import psutil
+from prefect import flow, get_run_logger, tags
+
+from lectrack.errors import InputError, LectrackError, ModelError
+from lectrack.flows.video import current_attempt, process_video
+from lectrack.flows.workplace import Workplace, workplace
+from lectrack.storage.archive import Archive
+from lectrack.storage.errors import FileGone, LeaseLost, Unavailable
+from lectrack.storage.jobs import Lease
+from lectrack.storage.tables import Job
+from lectrack.tasks import orchestration
+from lectrack.tasks.attempt import Attempt
+from lectrack.tasks.isolation import IsolatedTracker
+from lectrack.tasks.nightly import report_nights
+
+POLL_SECONDS = 1.0
+"""How often an idle worker looks at the queue."""
+OUTAGE_SECONDS = 3600
+"""How long a worker waits for a service to come back before it gives up."""
+
+
+@flow(name=orchestration.WORK_FLOW, persist_result=False)
+def work() -> None:
+    """Take jobs until none is left. Any number of these run side by side."""
+    with workplace() as place:
+        work_off(place)
+
+
+def work_off(place: Workplace) -> None:
+    """It stays while others are busy, to take over the job of one that dies."""
+    archive = place.archive
+    tracker = IsolatedTracker(archive.settings.stall_seconds)
+    down_since = None
+    try:
+        while True:
+            try:
+                if down_since is not None:
+                    archive.check()
+                    orchestration.check_server()
+                    down_since = None
+                if job := _claim(place):
+                    _attempt(place, tracker, job)
+                elif archive.jobs.unfinished(place.only):
+                    time.sleep(POLL_SECONDS)
+                else:
+                    archive.sweep()
+                    report_nights(archive)
+                    return
+            except Unavailable as error:
+                if down_since is None:
+                    get_run_logger().warning("waiting for a service: %s", error)
+                    down_since = time.monotonic()
+                elif time.monotonic() - down_since > OUTAGE_SECONDS:
+                    raise
+                time.sleep(POLL_SECONDS)
+    finally:
+        tracker.stop()
+
+
+def _claim(place: Workplace) -> Job | None:
+    jobs, host = place.archive.jobs, socket.gethostname()
+    for job in jobs.running():
+        its_host, _, pid = str(job.worker).rpartition(":")
+        if its_host == host and not psutil.pid_exists(int(pid)):
+            with suppress(LeaseLost):
+                jobs.expire(Lease(job.video_id, str(job.lease)))
+    return jobs.claim(f"{host}:{os.getpid()}", place.only)
+
+
+def _attempt(place: Workplace, tracker: IsolatedTracker, job: Job) -> None:
+    archive = place.archive
+    with suppress(LeaseLost):
+        attempt = Attempt(archive, tracker, job)
+        current_attempt.set(attempt)
+        with place.watch(attempt.video) as progress, attempt.held(progress):
+            try:
+                if job.attempts > 1:
+                    orchestration.mark_crashed(job.video_id)
+                if place.only is None and (due := archive.jobs.due()):
+                    orchestration.call_workers(archive.settings.work_pool, due)
+                with tags(orchestration.video_tag(job.video_id)):
+                    process_video(job.video_id, attempt.video.name)
+            except BaseException as error:
+                _end_in_failure(archive, job, attempt.lease, error)
+    archive.tidy(job.video_id)
+
+
+def _end_in_failure(archive: Archive, job: Job, lease: Lease, error: BaseException) -> None:
+    """Decide what a failure means for the job. One that concerns the worker is raised again."""
+    cause = str(error) if isinstance(error, LectrackError | OSError) else _unforeseen(error)
+    match error:
+        case LeaseLost():
+            pass
+        case InputError():
+            archive.jobs.fail(lease, cause, again=False)
+        case ModelError() if not job.detector:  # This worker would fail every job in the queue.
+            archive.jobs.release(lease, cause)
+            raise error
+        case FileGone() | ModelError():
+            archive.jobs.fail(lease, cause, again=False, passing=True)
+        case Unavailable() | OSError() | httpx.HTTPError():
+            archive.jobs.fail(lease, cause, again=True, passing=True)
+            raise Unavailable(cause) from error
+        case Exception():
+            archive.jobs.fail(lease, cause, again=True)
+        case _:  # Told to stop.
+            with suppress(LectrackError):
+                archive.jobs.release(lease, "interrupted")
+            raise error
+
+
+def _unforeseen(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0]

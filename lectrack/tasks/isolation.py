@@ -1,0 +1,200 @@
+"""Tracking runs in a child process, so that a decoder that hangs or crashes costs one job.
+
+The child serves one video after another, and so loads its models once.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any, cast
+
+from lectrack.errors import LectrackError
+from lectrack.guidance import Guidance
+from lectrack.settings import Settings
+from lectrack.tracking.steps import Step, StepReport
+from lectrack.trajectory import Trajectory
+
+REPORT_SECONDS = 0.25
+"""The child tells of its progress no more often than this."""
+
+
+class TrackerCrashed(LectrackError):
+    """The child died, hung or met an error that nobody foresaw."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a session stands."""
+
+    next_step: Step | None
+    progress: float
+
+
+class IsolatedTracker:
+    """The parent's side: a tracking session, one call at a time."""
+
+    def __init__(self, stall_seconds: float) -> None:
+        self.on_progress: Callable[[float], None] = lambda _: None
+        self._stall_seconds = stall_seconds
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def open(
+        self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
+    ) -> Position:
+        if self._child is None or self._child.poll() is not None:
+            self.stop()
+            self._start()
+        return cast(Position, self._call("open", video, settings, guidance, checkpoint))
+
+    def run_step(self) -> tuple[StepReport, Position]:
+        return cast(tuple[StepReport, Position], self._call("run_step"))
+
+    def checkpoint(self) -> bytes:
+        return cast(bytes, self._call("checkpoint"))
+
+    def result(self) -> tuple[Trajectory, dict[str, str]]:
+        """The track, and the versions of the models that made it."""
+        return cast(tuple[Trajectory, dict[str, str]], self._call("result"))
+
+    def close(self) -> None:
+        """Let go of the video, and of all that was seen in it."""
+        if self._child is not None:
+            with suppress(LectrackError):
+                self._call("close")
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        if child is not None:
+            child.kill()
+            child.wait()
+            with suppress(OSError):
+                self._requests.close()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", __name__]
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._requests = cast(IO[bytes], self._child.stdin)
+        self._replies = _inbox(cast(IO[bytes], self._child.stdout), at_end=lambda: None)
+
+    def _call(self, method: str, *arguments: object) -> object:
+        try:
+            with suppress(BrokenPipeError):
+                _send(self._requests, (method, arguments))
+            while (reply := self._replies.get(timeout=self._stall_seconds)) is not None:
+                kind, value = reply
+                if kind != "progress":
+                    break
+                self.on_progress(value)
+            else:
+                raise TrackerCrashed(f"the decoder or tracker crashed ({self._fate()})")
+        except Empty:
+            self.stop()
+            stalled = f"no progress for {self._stall_seconds:g} s"
+            raise TrackerCrashed(f"the decoder or tracker hung ({stalled})") from None
+        except BaseException:
+            self.stop()
+            raise
+        if kind == "error":
+            if isinstance(value, TrackerCrashed):
+                self.stop()
+            raise value
+        return value
+
+    def _fate(self) -> str:
+        status = self._child.wait() if self._child else 0
+        return signal.Signals(-status).name if status < 0 else f"exit status {status}"
+
+
+class _Child:
+    """The other side of each call."""
+
+    def __init__(self, progress: Callable[[float], None]) -> None:
+        from lectrack.api import open_session
+
+        self._open_session, self._progress, self._open = open_session, progress, ExitStack()
+
+    def open(
+        self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
+    ) -> Position:
+        session = self._open_session(video, settings, guidance, checkpoint, self._progress)
+        self._session = self._open.enter_context(session)
+        self._open.callback(delattr, self, "_session")
+        return self._position()
+
+    def run_step(self) -> tuple[StepReport, Position]:
+        return self._session.run_step(), self._position()
+
+    def checkpoint(self) -> bytes:
+        return self._session.checkpoint()
+
+    def result(self) -> tuple[Trajectory, dict[str, str]]:
+        return self._session.result(), self._session.versions
+
+    def close(self) -> None:
+        self._open.close()
+
+    def _position(self) -> Position:
+        return Position(self._session.next_step, self._session.progress)
+
+
+def serve() -> None:
+    """Answer the parent until it closes the pipe, which its death also does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What libraries print must not get among the replies.
+    requests = _inbox(sys.stdin.buffer, at_end=lambda: os._exit(0))
+    reported = 0.0
+
+    def progress(share: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > REPORT_SECONDS:
+            reported = time.monotonic()
+            _send(replies, ("progress", share))
+
+    child = _Child(progress)
+    for method, arguments in iter(requests.get, None):
+        try:
+            _send(replies, ("result", getattr(child, method)(*arguments)))
+        except LectrackError as error:
+            _send(replies, ("error", error))
+        except OSError as error:
+            _send(replies, ("error", OSError(str(error))))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            _send(replies, ("error", TrackerCrashed(f"tracking failed with {cause}")))
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _inbox(pipe: IO[bytes], at_end: Callable[[], None]) -> SimpleQueue[Any]:
+    """The pipe's messages as they come, then None."""
+    messages: SimpleQueue[Any] = SimpleQueue()
+
+    def collect() -> None:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                messages.put(pickle.load(pipe))
+        at_end()
+        messages.put(None)
+
+    threading.Thread(target=collect, daemon=True).start()
+    return messages
+
+
+if __name__ == "__main__":
+    # Under its own name, so that the classes it sends are the ones that the parent knows.
+    from lectrack.tasks import isolation
+
+    isolation.serve()

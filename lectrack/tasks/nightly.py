@@ -1,0 +1,69 @@
+"""The tasks of the nightly run: finding what is new, and telling how the night went."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact
+
+from lectrack.storage.archive import Archive
+from lectrack.storage.intake import Intake
+from lectrack.storage.metadata import Describer
+from lectrack.storage.nights import NightSummary, close_nights
+from lectrack.storage.recordings import list_recordings
+from lectrack.storage.tables import Night
+from lectrack.tasks.orchestration import call_workers
+from lectrack.tasks.video import plain
+
+CALL_SECONDS = 10
+"""While new files are being read, workers are called this often."""
+
+
+@plain
+def discover(archive: Archive, sources: Sequence[str], describer: Describer, night: Night) -> None:
+    """Queue the recordings that are new or changed, and count them in `night`."""
+    settings = archive.settings
+    found = list_recordings(sources, settings, night.problems.append)
+    if not found and not night.problems:  # A share that is not mounted looks like this.
+        night.problems.append(f"there is no recording in {', '.join(sources)}")
+    intake, now = Intake(archive, describer, night.problems.append), time.time()
+    ready = [
+        recording
+        for recording in found
+        if intake.is_known(recording) or abs(now - recording.modified) >= settings.quiet_seconds
+    ]
+    called = 0.0
+    for video in intake.take(ready):
+        night.queued += archive.jobs.offer([video.id])
+        if time.monotonic() - called > CALL_SECONDS:
+            called = time.monotonic()
+            call_workers(settings.work_pool, archive.jobs.due() - 1)
+    night.queued += archive.jobs.offer(intake.video_ids.values())
+    night.found, night.undescribed = len(found), len(intake.undescribed)
+    night.unsettled = len(found) - len(ready) + len(intake.still_changing)
+
+
+def report_nights(archive: Archive, problem: str | None = None) -> None:
+    """Close the nights that are over, and publish their summaries."""
+    for summary in close_nights(archive.catalog, problem):
+        summarise(archive, summary)
+
+
+@plain
+def summarise(archive: Archive, summary: NightSummary) -> None:
+    """Publish a night's summary as an artifact, and send it out if something went wrong."""
+    get_run_logger().info("%s", summary.headline)
+    if summary.troubled and (url := archive.settings.notify_url):
+        from apprise import Apprise
+
+        title, body = f"lectrack: {summary.headline}", "\n".join(summary.troubles)
+        if not Apprise(url.get_secret_value()).notify(body, title, body_format="text"):
+            get_run_logger().error("the notification could not be sent; check notify_url")
+    lines = [summary.headline, "", *(f"- {_escaped(line)}" for line in summary.troubles)]
+    create_markdown_artifact("\n".join(lines), key="lectrack-night", description=summary.headline)
+
+
+def _escaped(text: str) -> str:
+    """A file's name is text, never Markdown or HTML."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))

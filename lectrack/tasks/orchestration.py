@@ -1,0 +1,74 @@
+"""What lectrack asks of the Prefect server, apart from running flows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas import FlowRun, StateType
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Crashed
+
+from lectrack.storage.errors import Unavailable
+
+WORK_FLOW = "work"
+
+
+def video_tag(video_id: str) -> str:
+    return f"video:{video_id}"
+
+
+@contextmanager
+def prefect_client() -> Iterator[SyncPrefectClient]:
+    with get_client(sync_client=True) as client:
+        try:
+            yield client
+        except httpx.HTTPError as error:
+            server = client.api_url.copy_with(userinfo=b"")
+            cause = f"status {error.response.status_code}" if hasattr(error, "response") else error
+            raise Unavailable(f"cannot use the Prefect server {server}: {cause}") from None
+
+
+def check_server() -> None:
+    with prefect_client() as client:
+        client.read_flow_runs(limit=1)
+
+
+def call_workers(pool: str, jobs: int) -> bool:
+    """Have a `work` run waiting for each worker that could take one of `jobs`.
+
+    Says whether the pool has a worker at all. Each run calls again when it takes a job, so the
+    pool fills up to its workers' limits.
+    """
+    with prefect_client() as client:
+        try:
+            deployment = client.read_deployment_by_name(f"{WORK_FLOW}/{pool}")
+            workers = client.read_workers_for_work_pool(pool)
+        except ObjectNotFound:
+            return False
+        online = sum(worker.status == "ONLINE" for worker in workers)
+        waiting = _runs(client, StateType.SCHEDULED, deployment_id={"any_": [deployment.id]})
+        for _ in range(min(jobs, max(online, 1)) - len(waiting)):
+            client.create_flow_run_from_deployment(deployment.id)
+        return online > 0
+
+
+def mark_crashed(video_id: str) -> None:
+    """End the flow runs of a video's dead workers, which Prefect would show as running for ever."""
+    with prefect_client() as client:
+        for run in _runs(client, StateType.RUNNING, tags={"all_": [video_tag(video_id)]}):
+            client.set_flow_run_state(run.id, Crashed(message="Its lease ran out."), force=True)
+
+
+def forget(video_id: str) -> None:
+    """Delete a video's flow runs, with their task runs and logs."""
+    with prefect_client() as client:
+        while runs := _runs(client, None, tags={"all_": [video_tag(video_id)]}):
+            for run in runs:
+                client.delete_flow_run(run.id)
+
+
+def _runs(client: SyncPrefectClient, state: StateType | None, **filters: object) -> list[FlowRun]:
+    wanted = {"state": state and {"type": {"any_": [state]}}, **filters}
+    return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(wanted))

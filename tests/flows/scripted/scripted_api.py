@@ -1,0 +1,80 @@
+"""A stand-in for `lectrack.api`, for tests of what surrounds tracking. See `lectures.record`."""
+
+import json
+import os
+import signal
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from lectrack.errors import ModelError, VideoError
+from lectrack.tracking.steps import Step, StepReport
+from lectrack.trajectory import State, Trajectory
+
+STEPS = {"f": Step.FOLLOW, "s": Step.SEARCH, "r": Step.REIDENTIFY}
+
+
+def open_session(video, settings, guidance, checkpoint=None, progress=None):
+    if "missing" in settings.detector:
+        raise ModelError(f"cannot get the model {settings.detector}")
+    try:
+        script = json.loads(video.read_text())
+    except ValueError:
+        raise VideoError(f"{video}: not a video") from None
+    return nullcontext(Session(script, guidance, checkpoint, progress))
+
+
+class Session:
+    """Each letter of the plan is a step over a minute of video, at a frame a second."""
+
+    versions = {"tracker": "scripted"}  # noqa: RUF012
+
+    def __init__(self, script, guidance, checkpoint, progress):
+        self.script, self.guidance, self.report = script, guidance, progress
+        self.steps = [Step.SURVEY, *map(STEPS.get, script["plan"]), Step.SETTLE]
+        self.taken = json.loads(checkpoint) if checkpoint else []
+
+    @property
+    def next_step(self):
+        return next(iter(self.steps[len(self.taken) :]), None)
+
+    @property
+    def progress(self):
+        return len(self.taken) / len(self.steps)
+
+    def run_step(self):
+        number, step = len(self.taken), self.next_step
+        with Path(self.script["journal"]).open("a") as journal:
+            print(self.script["name"], number, os.getpid(), file=journal)
+        self.misbehave(self.script["faults"].get(str(number)))
+        time.sleep(self.script["pause"])
+        self.taken.append(step)
+        self.report(self.progress)
+        return StepReport(step, 60.0 * max(number - 1, 0), 60.0 * number, "as scripted")
+
+    def misbehave(self, fault):
+        if fault and fault.endswith(" once"):
+            mark = Path(self.script["journal"]).with_name(f"{self.script['name']}.{fault}")
+            fault = None if mark.exists() else fault.removesuffix(" once")
+            mark.touch()
+        if fault == "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "hang":
+            time.sleep(3600)
+        if fault == "bug":
+            raise IndexError("off the end")
+
+    def checkpoint(self):
+        return json.dumps(self.taken).encode()
+
+    def result(self):
+        seen = np.repeat([step == Step.FOLLOW for step in self.taken[1:-1]], 60)
+        box = self.guidance.sightings[-1].box if self.guidance.sightings else (100, 50, 40, 120)
+        state = np.where(seen, State.OBSERVED, State.OUT_OF_VIEW).astype(np.int8)
+        xywh, score = np.where(seen[:, None], box, np.nan), np.where(seen, 0.9, np.nan)
+        zeros = np.zeros(len(seen), int)
+        return Trajectory(
+            640, 360, np.arange(len(seen), dtype=float), state, xywh, score, zeros, zeros > 0
+        )

@@ -1,0 +1,200 @@
+"""Manifests, path patterns, dates and room profiles, as people save and type them."""
+
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lectrack.errors import InputError
+from lectrack.settings import load_settings
+from lectrack.storage.dates import parse_time
+from lectrack.storage.manifest import Manifest, Metadata
+from lectrack.storage.metadata import Describer
+from lectrack.storage.path_pattern import PathPattern
+from lectrack.storage.room_file import import_rooms, read_rooms
+from lectrack.storage.rooms import RoomProfile, load_room, save_room
+
+WHEN = datetime(2024, 2, 13, 9, 15)
+SAID = Metadata("CS 101", "Hörsaal 1", "Teacher A", WHEN)
+CLEAN = "file,course,room,teacher,date,time\ncs/a.mp4,CS 101,Hörsaal 1,Teacher A,2024-02-13,09:15\n"
+ROOMS = """
+["Hall A"]
+stage = [[0.1, 0.5], [0.9, 0.5], [0.9, 0.9]]
+ignore = [[[0, 0.9], [1, 0.9], [1, 1]]]
+zones.Board = [[0, 0], [0.5, 0], [0.5, 1]]
+floor = { corners = [[0.1, 0.9], [0.9, 0.9], [0.8, 0.6], [0.2, 0.6]], width = 8, depth = 3 }
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="file"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+        "Spring timetable;;\n;;\n" + CLEAN.replace(",", " ; ") + ";;;;;\n\n",
+        CLEAN.replace("file,course", "File Name,COURSE").replace("teacher", "Lecturer"),
+        CLEAN.replace("cs/a.mp4", "CS\\A").replace("ö", "o\u0308"),
+        CLEAN.replace("date,time", "Recording time").replace("13,09", "13 09"),
+        CLEAN.replace("time\n", "time,notes\n") + ",CS 102,,,,\n" + CLEAN.splitlines()[1],
+    ],
+)
+def test_a_manifest_reads_the_same_however_it_was_saved(saved, text):
+    manifest = Manifest(saved(text), None, None)
+    assert manifest.entry("/archive/cs/a.mp4").metadata == SAID
+    assert manifest.entry("/archive/physics/a.mp4") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("2024-02-13", "01/02/2024"), "line 2: '01/02/2024' could have its day"),
+        (CLEAN.replace("2024-02-13", "31/02/2024"), "line 2: .* is not a date"),
+        (CLEAN.replace("2024-02-13", "Feb 2024"), "line 2: .* lacks a day"),
+        (CLEAN.replace("2024-02-13", ""), "line 2: the time '09:15' has no date"),
+        (CLEAN + "CS/a.mp4,CS 102,,,,", "line 3: line 2 says something else"),
+        (CLEAN.replace("teacher", "teachr"), "no column teacher; rename 'teachr'"),
+        (CLEAN.replace("file", "datei"), "no file"),
+        (CLEAN.encode("cp1252"), "line 2: not UTF-8"),
+    ],
+)
+def test_a_manifest_that_is_in_doubt_says_where_and_why(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        Manifest(saved(text), None, None)
+
+
+@pytest.mark.parametrize(("other", "month"), [("13/02/2024", 2), ("02/13/2024", 1)])
+def test_one_plain_date_settles_the_order_of_a_whole_column(saved, other, month):
+    manifest = Manifest(saved(f"file,date\na,01/02/2024\nb,{other}\n"), None, None)
+    assert manifest.entry("a.mp4").metadata.recorded_at.month == month
+
+
+@pytest.mark.parametrize(
+    ("date", "clock"),
+    [
+        ("13.02.2024", "9.15"),
+        ("13.2.24 09.15", ""),
+        ("2/13/24", "9:15 AM"),
+        ("13 Feb 2024", "9h15"),
+        ("Tuesday, February 13, 2024", "0915"),
+        ("13-Feb-24", "09:15:00"),
+        ("20240213", "091500"),
+        ("2024/02/13 00:00:00", "09:15"),
+        ("45335,385416667", ""),
+        ("45335", "0.385416667"),
+        ("2024-02-13T08:15:00Z", ""),
+    ],
+)
+def test_spellings_of_one_time(date, clock):
+    assert parse_time(date, clock, None, ZoneInfo("Europe/Berlin")) == WHEN
+
+
+@given(
+    st.datetimes(datetime(1970, 1, 1), datetime(2069, 12, 31)),
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%y", "%d.%m.%y", "%Y-%m-%d", "%d %B %Y", "%b %d, %Y"]),
+    st.sampled_from(["%H:%M", "%I:%M %p", "%H%M"]),
+)
+def test_any_time_survives_being_spelled(time, date, clock):
+    read = parse_time(time.strftime(date), time.strftime(clock), not date.startswith("%m"), None)
+    assert read == time.replace(second=0, microsecond=0)
+
+
+@given(st.text("0123456789/.-:, TZ+apmFeb", max_size=24), st.text("0123456789.:h apm", max_size=8))
+def test_any_text_is_a_likely_time_or_a_clear_error(date, clock):
+    with suppress(InputError):
+        assert 1970 <= parse_time(date, clock, None, None).year <= 2100
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("{course}/{room}/{date}_{time}", "/x/CS 101/Hall/2024-02-13_09-15.mp4"),
+        ("{Course}\\{room}\\{date}T{time}.mp4", "s3://b/CS 101/Hall/20240213T091500.MP4"),
+        ("{room}/{date}/{time} {course} - *", "/x/Hall/2024/02/13/09.15 CS 101 - part 1.mkv"),
+        ("{course}_{room}_{date}_{time}*", "/x/CS 101_Hall_13.02.2024_0915 (1).mp4"),
+    ],
+)
+def test_a_path_pattern_finds_its_fields(pattern, path):
+    fields = PathPattern(pattern).fields(path)
+    assert Metadata.parse(fields, None, None) == Metadata("CS 101", "Hall", None, WHEN)
+    assert PathPattern(pattern).fields("/x/lecture.mp4") is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("{cours}/*", r"use \{course\}"),
+        ("{room}/{room}", "twice"),
+        ("{room/*", "brace"),
+        ("{time}", "needs a field"),
+        ("{room}" + "a*" * 20, "open fields"),
+    ],
+)
+def test_a_wrong_pattern_says_how(pattern, message):
+    with pytest.raises(InputError, match=message):
+        PathPattern(pattern)
+
+
+@given(st.text("{}*/\\.()[a", max_size=10))
+def test_what_a_pattern_holds_besides_fields_is_plain_text(before):
+    with suppress(InputError):
+        found = PathPattern(before + "/{room}/x").fields(f"/{before}/Hall/x.mp4")
+        assert found == {"room": "Hall"}
+
+
+def test_the_manifest_overrules_the_pattern_and_a_row_must_fit_one_folder(archive, saved):
+    manifest, rooms = saved("file,room\na,hall a\nb,Lab\n"), saved(ROOMS, "rooms.toml")
+    settings = load_settings(manifest=manifest, rooms=rooms, path_pattern="{course}/{room}/*")
+    uris, problems = ["/cs/x/a.mp4", "/cs/y/b.mp4", "/cs/z/b.mp4"], []
+    found = Describer(settings).describe(archive.catalog, uris, problems.append)
+    assert [(found[uri].course, found[uri].room) for uri in uris[:2]] == [
+        ("cs", "Hall A"),
+        ("cs", "y"),
+    ]
+    assert len(problems) == 1
+    assert "line 3: fits both" in problems[0]
+
+
+def test_a_rooms_file_reads_the_same_from_notepad(saved):
+    clean = read_rooms(saved(ROOMS))
+    assert clean["Hall A"].floor.width == 8
+    assert list(clean["Hall A"].zones) == ["Board"]
+    typed = ROOMS.replace("stage", "Stage").replace("width", "Width").replace("\n", "\r\n")
+    assert read_rooms(saved("\ufeff" + typed)) == clean
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "message"),
+    [
+        ("stages", "stage", "room Hall A: unknown key 'stages'; did you mean stage"),
+        ("[640, 0.5]", "[0.1, 0.5]", "stage.0.0: .* fractions of the frame"),
+        ("[0,1, 0,5]", "[0.1, 0.5]", r"stage.0: .*three or more \[x, y\]"),
+        ("width = 8,5", "width = 8", "line 6"),
+        ("width = 0", "width = 8", "room Hall A: .*more than 0 metres"),
+        ("", '["Hall A"]', "below a room's name"),
+    ],
+)
+def test_a_wrong_rooms_file_says_where(saved, wrong, right, message):
+    with pytest.raises(InputError, match=message):
+        read_rooms(saved(ROOMS.replace(right, wrong)))
+
+
+def test_what_was_drawn_stays_until_the_file_is_edited(archive, saved):
+    with archive.catalog.write() as session:
+        import_rooms(session, read_rooms(saved(ROOMS)))
+        save_room(session, "Hall A", RoomProfile())
+        import_rooms(session, read_rooms(saved(ROOMS)))
+        assert load_room(session, "Hall A") == RoomProfile()
+        import_rooms(session, read_rooms(saved(ROOMS.replace("Board", "Desk"))))
+        assert list(load_room(session, "Hall A").zones) == ["Desk"]
