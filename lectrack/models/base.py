@@ -24,8 +24,8 @@ class Detector(Protocol):
     @property
     def version(self) -> str: ...
 
-    def detect(self, image: Image) -> Detections:
-        """The people in a whole frame."""
+    def detect(self, image: Image, fine: bool = False) -> Detections:
+        """The people in a whole frame. `fine` costs more and finds smaller ones."""
 
 
 class Tracker(Protocol):
@@ -48,3 +48,14 @@ class Scorer(Protocol):
 
     def score(self, first: Floats, latest: Floats, result: Floats) -> float:
         """The chance that `result` is a good box on the person in the two templates."""
+
+
+@dataclass(frozen=True)
+class Models:
+    detector: Detector
+    tracker: Tracker
+    scorer: Scorer
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: model.version for name, model in vars(self).items()}

@@ -10,6 +10,16 @@ from pydantic import BaseModel, Field
 class TrackingSettings(BaseModel):
     detector: str = "facebook/detr-resnet-50"
     """A DETR model on the hub, or an Ultralytics model's name or path."""
+    tracker: Literal["compact", "ostrack-384"] = "compact"
+    """The preset of the one-stream tracker."""
+    tracker_weights: Path | None = None
+    """A file from `lectrack train tracker`, or OSTrack's checkpoint. Else the shipped weights."""
+    trsm_weights: Path | None = None
+    """A file from `lectrack train trsm`. Else the shipped weights."""
+    trsm_threshold: float = Field(0.6, ge=0, le=1)
+    """τ: only a result that TRSM scores above it may replace the latest template."""
+    return_threshold: float = Field(0.56, ge=0, le=1)
+    """λ: the tracker's confidence at which a candidate is as likely the teacher as not."""
     decoder: Literal["pyav", "decord"] = "pyav"
     """The library that decodes video."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

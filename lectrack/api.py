@@ -1,0 +1,50 @@
+"""Tracking from Python, with no catalog and no server."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+
+from lectrack.guidance import Guidance
+from lectrack.models.loading import is_hub_name, load_models
+from lectrack.settings import load_settings
+from lectrack.settings.tracking import TrackingSettings
+from lectrack.tracking.session import Session
+from lectrack.trajectory import Trajectory
+from lectrack.video import open_video
+
+
+def track(
+    video: str | PathLike[str],
+    *,
+    guidance: Guidance | None = None,
+    settings: TrackingSettings | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Trajectory:
+    """The teacher's trajectory. `progress` is told the share done, from 0 to 1."""
+    settings, guidance = settings or load_settings(), guidance or Guidance()
+    with open_session(Path(video), settings, guidance, progress=progress) as session:
+        while session.next_step:
+            session.run_step()
+        return session.result()
+
+
+def open_session(
+    video: Path,
+    settings: TrackingSettings,
+    guidance: Guidance,
+    checkpoint: bytes | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Session:
+    """The same work, to be run step by step. Use it in a `with` statement."""
+    with ExitStack() as on_failure:
+        reader = open_video(video, settings.decoder)
+        on_failure.callback(reader.close)
+        session = Session(reader, load_models(settings), settings, guidance, checkpoint, progress)
+        on_failure.pop_all()
+        return session
+
+
+def hub_models(settings: TrackingSettings) -> list[str]:
+    """The models that these settings download from huggingface.co."""
+    return [settings.detector] if is_hub_name(settings.detector) else []

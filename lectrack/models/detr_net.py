@@ -1,0 +1,140 @@
+"""DETR (Carion et al., 2020) for people, in plain torch. Names follow the hub's checkpoints."""
+
+import math
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+WIDTH, HEADS, HIDDEN, LAYERS, QUERIES, CLASSES, PERSON = 256, 8, 2048, 6, 100, 92, 1
+RESNET_50 = (3, 4, 6, 3)
+
+
+class Bottleneck(nn.Module):
+    def __init__(self, inputs: int, width: int, stride: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = _convolution(inputs, width, 1, 1)
+        self.conv2, self.bn2 = _convolution(width, width, 3, stride)
+        self.conv3, self.bn3 = _convolution(width, 4 * width, 1, 1)
+        same = inputs == 4 * width
+        self.downsample = nn.Sequential(*() if same else _convolution(inputs, 4 * width, 1, stride))
+        self.relu1, self.relu2, self.relu3 = nn.ReLU(), nn.ReLU(), nn.ReLU()
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.relu1(self.bn1(self.conv1(x)))
+        y = self.relu2(self.bn2(self.conv2(y)))
+        out: Tensor = self.relu3(self.bn3(self.conv3(y)) + self.downsample(x))
+        return out
+
+
+def _convolution(inputs: int, outputs: int, size: int, stride: int) -> tuple[nn.Module, nn.Module]:
+    return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)
+
+
+def _resnet() -> nn.Sequential:
+    net = nn.Sequential()
+    stem = (*_convolution(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
+    for name, module in zip(("conv1", "bn1", "relu", "pool"), stem, strict=True):
+        net.add_module(name, module)
+    for stage, depth in enumerate(RESNET_50):
+        width = 64 << stage
+        first = Bottleneck(2 * width, width, 2) if stage else Bottleneck(width, width, 1)
+        rest = [Bottleneck(4 * width, width, 1) for _ in range(depth - 1)]
+        net.add_module(f"layer{stage + 1}", nn.Sequential(first, *rest))
+    return net
+
+
+class Attention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
+            nn.Linear(WIDTH, WIDTH) for _ in range(4)
+        )
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        q, k, v = (
+            x.unflatten(-1, (HEADS, -1)).transpose(1, 2)
+            for x in (self.q_proj(query), self.k_proj(key), self.v_proj(value))
+        )
+        mixed = functional.scaled_dot_product_attention(q, k, v)
+        out: Tensor = self.out_proj(mixed.transpose(1, 2).flatten(2))
+        return out
+
+
+class Layer(nn.Module):
+    """An encoder layer, or with `decodes` a decoder layer."""
+
+    def __init__(self, decodes: bool) -> None:
+        super().__init__()
+        self.self_attn, self.self_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
+        if decodes:
+            self.encoder_attn, self.encoder_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
+        self.fc1, self.fc2 = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, WIDTH)
+        self.final_layer_norm = nn.LayerNorm(WIDTH)
+
+    def forward(self, x: Tensor, position: Tensor, *memory: Tensor) -> Tensor:
+        x = self.self_attn_layer_norm(x + self.self_attn(x + position, x + position, x))
+        if memory:
+            x = self.encoder_attn_layer_norm(x + self.encoder_attn(x + position, *memory))
+        out: Tensor = self.final_layer_norm(x + self.fc2(self.fc1(x).relu()))
+        return out
+
+
+def sine_positions(rows: int, columns: int) -> Tensor:
+    periods = 10000 ** (torch.arange(WIDTH // 4) / (WIDTH // 4))
+
+    def along(count: int) -> Tensor:
+        angles = (torch.arange(1, count + 1) * 2 * math.pi / count)[:, None] / periods
+        return torch.stack((angles.sin(), angles.cos()), dim=-1).flatten(1)
+
+    y, x = torch.broadcast_tensors(along(rows)[:, None], along(columns)[None])
+    return torch.cat((y, x), dim=-1).flatten(0, 1)[None]
+
+
+class Detr(nn.Module):
+    """From RGB bytes (batch, height, width, 3) to person scores and centred boxes in 0..1."""
+
+    position: Tensor
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, height: int, width: int) -> None:
+        super().__init__()
+        self.backbone = _resnet()
+        self.input_projection = nn.Conv2d(2048, WIDTH, 1)
+        self.encoder = nn.ModuleList(Layer(decodes=False) for _ in range(LAYERS))
+        self.decoder = nn.ModuleList(Layer(decodes=True) for _ in range(LAYERS))
+        self.layernorm = nn.LayerNorm(WIDTH)
+        self.query_position_embeddings = nn.Embedding(QUERIES, WIDTH)
+        self.class_labels_classifier = nn.Linear(WIDTH, CLASSES)
+        self.bbox_predictor = nn.ModuleList(nn.Linear(WIDTH, n) for n in (WIDTH, WIDTH, 4))
+        for name, value in (
+            ("position", sine_positions(-(-height // 32), -(-width // 32))),
+            ("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)),
+            ("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)),
+        ):
+            self.register_buffer(name, value, persistent=False)
+
+    def with_weights(self, checkpoint: dict[str, Tensor]) -> Self:
+        def rename(name: str) -> str:
+            for part in ("model.", "conv_encoder.", "layers."):
+                name = name.replace(part, "")
+            return name.replace("decoder.layernorm", "layernorm")
+
+        self.load_state_dict({rename(name): value for name, value in checkpoint.items()})
+        return self.eval()
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        pixels = (images.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.deviation
+        memory = self.input_projection(self.backbone(pixels)).flatten(2).transpose(1, 2)
+        for layer in self.encoder:
+            memory = layer(memory, self.position)
+        queries = self.query_position_embeddings.weight.expand(len(images), -1, -1)
+        x = torch.zeros_like(queries)
+        for layer in self.decoder:
+            x = layer(x, queries, memory + self.position, memory)
+        x = self.layernorm(x)
+        first, second, last = self.bbox_predictor
+        boxes = last(second(first(x).relu()).relu()).float().sigmoid()
+        return self.class_labels_classifier(x).float().softmax(-1)[..., PERSON], boxes

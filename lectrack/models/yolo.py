@@ -1,0 +1,76 @@
+"""Any Ultralytics detector, by name or path."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lectrack.errors import ModelError
+from lectrack.geometry import Image
+from lectrack.models.base import Detections
+from lectrack.models.runtime import Runtime
+
+SIDE = 640
+"""The longer side of the input, in pixels, unless the model was trained at another."""
+FINE_SCALE = 1.5
+MIN_SCORE = 0.25
+
+
+def import_ultralytics(cache: Path) -> Any:
+    """Ultralytics, kept from sending analytics, installing packages and running pickled code."""
+    (cache / "ultralytics").mkdir(parents=True, exist_ok=True)
+    os.environ.update(
+        YOLO_OFFLINE="true",
+        YOLO_AUTOINSTALL="false",
+        YOLO_VERBOSE="false",
+        YOLO_CONFIG_DIR=str(cache / "ultralytics"),
+        ULTRALYTICS_SAFE_LOAD="true",
+        ORT_DISABLE_TELEMETRY="1",
+    )
+    os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count()))
+    import ultralytics
+
+    ultralytics.settings.update(sync=False, weights_dir=str(cache / "ultralytics"))
+    return ultralytics
+
+
+class YoloDetector:
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self.version = Path(name).name
+        self._device = runtime.device
+        path = Path(name).expanduser()
+        if not path.exists() and name == path.name:
+            # A bare name is one of Ultralytics' own, which it downloads to the path it is given.
+            path = (runtime.offline or runtime.cache / "ultralytics") / name
+            path = path if path.suffix else path.with_suffix(".pt")
+        if not path.exists() and (name != self.version or runtime.offline):
+            raise ModelError(f"cannot load the detector {name}: there is no file {path}")
+        if path.suffix in (".yaml", ".yml"):
+            raise ModelError(f"{name} describes a network but holds no trained weights")
+        try:
+            self._model = import_ultralytics(runtime.cache).YOLO(str(path), task="detect")
+            names = self._model.names
+        except Exception as error:
+            cause = str(error).strip().splitlines()[0]
+            raise ModelError(f"cannot load the detector {name}: {cause}") from error
+        people = [index for index, label in names.items() if label.lower() == "person"]
+        if not people and len(names) > 1:
+            raise ModelError(f"the detector {name} has no class named person")
+        self._classes = people or None
+        self._side = int(np.max(self._model.overrides.get("imgsz", SIDE)))
+
+    def detect(self, image: Image, fine: bool = False) -> Detections:
+        (result,) = self._model.predict(
+            np.ascontiguousarray(image[..., ::-1]),
+            imgsz=32 * round(self._side * (FINE_SCALE if fine else 1) / 32),
+            conf=MIN_SCORE,
+            classes=self._classes,
+            device=self._device,
+            verbose=False,
+        )
+        xywh = result.boxes.xyxy.cpu().numpy().astype(float)
+        xywh[:, 2:] -= xywh[:, :2]
+        # YOLO is sure of a person at 0.6, where DETR says 0.95: put both on DETR's scale.
+        sureness = np.interp(result.boxes.conf.cpu().numpy(), (MIN_SCORE, 0.6, 1), (0.5, 0.95, 1))
+        return Detections(xywh, sureness)

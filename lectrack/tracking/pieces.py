@@ -1,0 +1,127 @@
+"""Tracklets cut wherever they may have changed hands, and the ways from one piece to the next."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from lectrack.geometry import Box, Floats
+from lectrack.tracking.boundary import at_boundary
+from lectrack.tracking.deepsort import MEMORY_SECONDS
+from lectrack.tracking.linker import SIZE_RATIO
+from lectrack.tracking.tracklet import Point, Tracklet, View
+
+AT_BOUNDARY, IN_MID_FRAME, IN_MID_TRACKLET = 0.3, 1.0, 3.0
+"""What it costs, in units of evidence, to have the teacher come or go at such a place."""
+SWAP = 1.0
+"""What it costs to pass from one tracklet to another on the same spot."""
+REACH, SPEED = 0.3, 0.8
+"""A person is found again within REACH body heights, plus SPEED for each second unseen."""
+
+
+@dataclass(eq=False)
+class Piece:
+    tracklet: Tracklet
+    points: list[Point]
+    views: list[View]
+    coming: float
+    going: float
+    links: dict[int, float] = field(default_factory=dict)
+    """The pieces that can come just before it, each with its cost."""
+
+    @property
+    def first(self) -> Point:
+        return self.points[0]
+
+    @property
+    def last(self) -> Point:
+        return self.points[-1]
+
+    def box_at(self, time: float) -> Box:
+        times, boxes = [p.time for p in self.points], np.array([p.box for p in self.points])
+        return Box.of([np.interp(time, times, side) for side in boxes.T])
+
+
+def cut_up(
+    tracklets: Iterable[Tracklet], breaks: Sequence[int], seams: Sequence[int], aspect: float
+) -> list[Piece]:
+    """The linked pieces, in order of their first frame.
+
+    `seams` are the samples that begin or end a shot, in order. Every tracklet is also cut after
+    each frame in `breaks`.
+    """
+    pieces, edges = [], set(seams)
+
+    def cost(point: Point, outermost: bool) -> float:
+        if not outermost:
+            return IN_MID_TRACKLET
+        if point.frame in edges:
+            return 0.0
+        return AT_BOUNDARY if at_boundary(point.box, aspect) else IN_MID_FRAME
+
+    for tracklet in tracklets:
+        frames = [point.frame for point in tracklet.points]
+        stops = {bisect_right(frames, frame) for frame in (*tracklet.crossings, *breaks)}
+        for a, b in pairwise(sorted({0, len(frames), *stops})):
+            points = tracklet.points[a:b]
+            views = [v for v in tracklet.views if frames[a] <= v.frame <= frames[b - 1]]
+            costs = cost(points[0], a == 0), cost(points[-1], b == len(frames))
+            pieces.append(Piece(tracklet, points, views, *costs))
+    pieces.sort(key=lambda piece: piece.first.frame)
+    _link(pieces)
+    return pieces
+
+
+def best_path(pieces: list[Piece], evidence: Floats) -> list[int]:
+    """The pieces, never two at once, whose evidence less the costs between them is greatest."""
+    by_end = sorted(range(len(pieces)), key=lambda index: pieces[index].last.frame)
+    totals: list[float] = []
+    before: list[int | None] = []
+    free: tuple[float, int | None] = (0.0, None)
+
+    def close(until: float) -> None:
+        nonlocal free, closed
+        while closed < len(pieces) and pieces[(end := by_end[closed])].last.frame < until:
+            free = max(free, (totals[end] - pieces[end].going, end), key=lambda way: way[0])
+            closed += 1
+
+    closed = 0
+    for piece, gain in zip(pieces, evidence.tolist(), strict=True):
+        close(piece.first.frame)
+        ways = [(totals[index] - cost, index) for index, cost in piece.links.items()]
+        total, previous = max(
+            (free[0] - piece.coming, free[1]), *ways, (-np.inf, None), key=lambda way: way[0]
+        )
+        totals.append(total + gain)
+        before.append(previous)
+    close(np.inf)
+    path, index = [], free[1]
+    while index is not None:
+        path.append(index)
+        index = before[index]
+    return path[::-1]
+
+
+def _link(pieces: list[Piece]) -> None:
+    by_end = sorted(range(len(pieces)), key=lambda index: pieces[index].last.time)
+    ends = [pieces[index].last.time for index in by_end]
+    latest: dict[int, int] = {}
+    for index, piece in enumerate(pieces):
+        start, tracklet = piece.first.time, piece.tracklet
+        for earlier in by_end[bisect_left(ends, start - MEMORY_SECONDS) : bisect_left(ends, start)]:
+            if (cost := _jump(pieces[earlier].last, piece.first)) is not None:
+                piece.links[earlier] = cost
+        if (own := latest.get(tracklet.id)) is not None:
+            piece.links[own] = 0.0
+        elif (own := latest.get(tracklet.continues)) is not None:  # type: ignore[arg-type]
+            piece.links[own] = SWAP / 2
+        latest[tracklet.id] = index
+
+
+def _jump(last: Point, first: Point) -> float | None:
+    (x0, y0), (x1, y1) = last.box.centre, first.box.centre
+    low, high = sorted((last.box.h, first.box.h))
+    distance = np.hypot(x1 - x0, y1 - y0) / high / (REACH + SPEED * (first.time - last.time))
+    return SWAP * (1 + float(distance)) if distance < 1 and high < SIZE_RATIO * low else None

@@ -1,0 +1,86 @@
+"""The teacher's first and latest templates, and the gate that guards the latest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lectrack.geometry import Box, Image, iou
+from lectrack.models.base import Scorer, Tracker
+from lectrack.settings.tracking import TrackingSettings
+from lectrack.tracking.tracklet import Vector
+
+AGREEING_IOU = 0.4
+"""A proposal that overlaps a box by this much is about the same person."""
+
+
+@dataclass
+class Template:
+    tokens: Vector
+    """For the tracker."""
+    features: Vector
+    """For TRSM."""
+
+
+@dataclass
+class Templates:
+    first: Template
+    latest: Template
+
+
+@dataclass(frozen=True)
+class TemplateTracker:
+    """The learned tracker and TRSM at work on one person."""
+
+    tracker: Tracker
+    scorer: Scorer
+    settings: TrackingSettings
+
+    def enrol(self, image: Image, box: Box) -> Templates:
+        template = self._template(image, box)
+        return Templates(template, template)
+
+    def reliability(self, templates: Templates, image: Image, box: Box) -> float:
+        """TRSM's score of a result."""
+        result = self.scorer.describe(image, box.scaled(image.shape[1]))
+        return self.scorer.score(templates.first.features, templates.latest.features, result)
+
+    def update(self, templates: Templates, image: Image, box: Box) -> bool:
+        """Make a result the latest template, but only if TRSM scores it above τ."""
+        reliable = self.reliability(templates, image, box) > self.settings.trsm_threshold
+        if reliable:
+            templates.latest = self._template(image, box)
+        return reliable
+
+    def find(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float] | None:
+        """The person near where they are expected, and how sure both networks are of it."""
+        box, score = self._best(templates, image, around)
+        if box.area and score >= self.settings.return_threshold:
+            reliability = self.reliability(templates, image, box)
+            if reliability > self.settings.trsm_threshold:
+                return box, min(score, reliability)
+        return None
+
+    def backtrack(self, templates: Templates, image: Image, box: Box) -> float:
+        """TRTrack's S of equation 10: the confidence on a frame that shows the candidate alone."""
+        return self._best(templates, blank(image, box.scaled(image.shape[1])), box)[1]
+
+    def _best(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float]:
+        height, width = image.shape[:2]
+        around = around.scaled(width)
+        found = self.tracker.propose(image, around, templates.first.tokens, templates.latest.tokens)
+        scores = np.where(iou(found.xywh, around) >= AGREEING_IOU, found.score, 0)
+        best = int(scores.argmax())
+        return found.box(best).clipped(width, height).scaled(1 / width), float(scores[best])
+
+    def _template(self, image: Image, box: Box) -> Template:
+        box = box.scaled(image.shape[1])
+        return Template(self.tracker.template(image, box), self.scorer.describe(image, box))
+
+
+def blank(image: Image, box: Box) -> Image:
+    """TRTrack's equation 9: the image with everything outside a box of pixels set to 0."""
+    x, y, w, h = box.clipped(image.shape[1], image.shape[0])
+    region = np.s_[round(y) : round(y + h), round(x) : round(x + w)]
+    blanked = np.zeros_like(image)
+    blanked[region] = image[region]
+    return blanked

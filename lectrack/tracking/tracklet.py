@@ -1,0 +1,92 @@
+"""One person, for as long as they can be followed without doubt."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from lectrack.geometry import Box, Floats
+
+MAX_VIEWS = 48
+"""A tracklet with more forgets the one nearest in time to its neighbours."""
+
+
+def _encode(array: Floats) -> str:
+    np.save(file := io.BytesIO(), array)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+Vector = Annotated[
+    Floats,
+    PlainSerializer(_encode),
+    PlainValidator(lambda text: np.load(io.BytesIO(base64.b64decode(text)))),
+]
+"""An array that can stand in a checkpoint."""
+
+
+class Point(NamedTuple):
+    frame: int
+    time: float
+    box: Box
+    score: float
+    observed: bool
+    """A network found the box on this frame; optical flow carried the others."""
+
+
+@dataclass
+class View:
+    """How a person looked on one frame."""
+
+    frame: int
+    time: float
+    box: Box
+    look: Vector
+    quality: float
+    """From 0, hidden or half out of the frame, to 1."""
+
+
+@dataclass(eq=False)
+class Tracklet:
+    id: int
+    points: list[Point]
+    box: Box
+    """Where the person is now: the last point, or a guess if they have been missed since."""
+    velocity: tuple[float, float] = (0.0, 0.0)
+    views: list[View] = field(default_factory=list)
+    crossings: list[int] = field(default_factory=list)
+    """The frames on which it overlapped somebody, and so may have changed hands."""
+    span: tuple[float, float] = (1e9, -1e9)
+    """The leftmost and rightmost place of its centre, with the camera's motion taken out."""
+    watched: bool = False
+    """Whether it was followed closely, as somebody who might be the teacher."""
+    continues: int | None = None
+    """The earlier tracklet that DeepSORT takes for the same person."""
+    restless_seconds: float = 0.0
+    """For how long something moved in its box. Nothing does in a picture."""
+    backtracked: list[float] = field(default_factory=list)
+    """The tracker's confidence that this is the teacher, each time it was asked."""
+
+    @property
+    def first(self) -> Point:
+        return self.points[0]
+
+    @property
+    def last(self) -> Point:
+        return self.points[-1]
+
+    @property
+    def seconds(self) -> float:
+        return self.last.time - self.first.time
+
+    @property
+    def walked(self) -> bool:
+        return self.span[1] - self.span[0] > min(self.first.box.w, self.last.box.w)
+
+    def add_view(self, view: View) -> None:
+        self.views.append(view)
+        if len(self.views) > MAX_VIEWS:
+            spacing = np.diff([view.frame for view in self.views])
+            del self.views[1 + int((spacing[:-1] + spacing[1:]).argmin())]
