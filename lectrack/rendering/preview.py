@@ -7,7 +7,7 @@ import av
 
 from lectrack.rendering.mp4 import Progress, redraw
 from lectrack.video.container import Source, open_source
-from lectrack.video.packets import index_overruns
+from lectrack.video.ending import index_overruns
 from lectrack.video.picture import Display
 from lectrack.video.pyav import PyAVVideo
 

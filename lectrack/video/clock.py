@@ -16,7 +16,8 @@ WILD_S = 3600.0
 
 def usual_step(stamps: Floats, fallback: float) -> float:
     """The median time between frames."""
-    steps = np.diff(np.sort(stamps[np.isfinite(stamps)]))
+    known = np.flatnonzero(np.isfinite(stamps))
+    steps = np.diff(np.sort(stamps[known])) / np.diff(known)
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else fallback
 
 

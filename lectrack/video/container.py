@@ -45,10 +45,14 @@ def open_source(path: Path) -> Source:
     except av.FFmpegError as error:
         raise VideoError(f"{path}: {_why_unreadable(path)}") from error
     try:
-        return Source(container, _main_stream(path, container))
+        stream = _main_stream(path, container)
     except VideoError:
         container.close()
         raise
+    if stream.codec_context.name in ("h264", "hevc"):
+        # FFmpeg's guesses at missing stamps hold only for the simpler reordering of older codecs.
+        container.flags &= ~av.container.Flags.gen_pts.value
+    return Source(container, stream)
 
 
 def check_size(path: Path, width: int, height: int) -> None:

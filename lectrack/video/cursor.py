@@ -3,8 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -19,8 +19,6 @@ THREADS = min((os.cpu_count() or 1) + 1, 6)
 """Each holds frames in memory, and more than this gain little."""
 ROUGH_ROWS = 720
 """From this size up, scaling down hides the lack of deblocking."""
-SMEAR_S = 10.0
-"""Damage spreads to the next key frame, but is taken to have faded after this long."""
 
 Decoded = tuple[int, av.VideoFrame | None]
 """A frame's index and its picture, which damage may have taken."""
@@ -30,6 +28,7 @@ class Cursor:
     def __init__(self, path: Path, table: FrameTable, damage: Flags, *, skimming: bool) -> None:
         self.skimming = skimming
         self._table, self._damage = table, damage
+        self._lost = frozenset(chain.from_iterable(table.holes))
         self._feed = Feed(path, table)
         # The feed may reopen its file, so the decoder comes from a source of its own.
         self._source = open_source(path)
@@ -90,41 +89,50 @@ class Cursor:
     def _decode(self, plan: Plan, first: int, last: int) -> Iterator[Decoded]:
         """Whatever comes of a run of packets. Frames built on a broken one come without picture."""
         table = self._table
+        whole_from = table.keyframes[np.searchsorted(table.key_packets, first)]
         self._codec.flush_buffers()
         awaited: deque[int] = deque()
-        failed, smeared = False, range(0)
-        for number in range(first, last + 2):
-            packet = self._feed.packet(number) if number <= last else None
-            if packet is not None:
-                index = int(table.frame_of[number])
-                if index >= 0 and table.anchors[index]:
-                    awaited.append(index)
-                self._prepare(packet, number, plan)
-            elif number <= last:
-                continue
+        failed, smeared, index = False, range(0), max(int(table.frame_of[first]), 0) - 1
+        for number in chain(range(first, last + 1), [None]):
             try:
-                pictures = self._codec.decode(packet)
+                pictures = self._codec.decode() if number is None else self._push(number, plan)
             except av.FFmpegError:
-                failed = True
-                continue
+                pictures, failed = [], True
+            fed = -1 if number is None else int(table.frame_of[number])
+            if fed >= whole_from and table.anchors[fed] and fed not in islice(reversed(awaited), 1):
+                awaited.append(fed)
             for picture in pictures:
-                index = -1 if picture.pts is None else int(table.frame_of[picture.pts])
+                if table.counted and picture.dts is None and last < table.packet_of[-1]:
+                    return  # drained in mid-file, before the frames that precede it were decoded
+                index = self._index(picture, index)
                 while awaited and awaited[0] <= index:
                     anchor = awaited.popleft()
                     if picture.is_corrupt if anchor == index else failed:
                         smeared = self._smear(anchor)
-                yield index, None if picture.is_corrupt or index in smeared else picture
+                spoilt = picture.is_corrupt or index in smeared or index in self._lost
+                yield index, None if spoilt else picture
+        for anchor in awaited if failed else ():
+            self._smear(anchor)
 
-    def _prepare(self, packet: "av.Packet[Any]", number: int, plan: Plan) -> None:
-        """Label the packet so that its frame can be told, and skip it if nothing needs it."""
-        index = int(self._table.frame_of[number])
-        needed = index < 0 or (index >= self._start and plan.between(index, index + 1))
+    def _push(self, number: int, plan: Plan) -> list[av.VideoFrame]:
+        """Decode a packet, labelled with its frame, unless no wanted frame needs it."""
+        packet, index = self._feed.packet(number), int(self._table.frame_of[number])
+        if packet is None:
+            return []
+        wanted = index >= self._start and plan.between(index, index + 1)
+        needed = wanted or index < 0 or self._table.counted
         self._codec.skip_frame = "DEFAULT" if needed else "NONREF"
-        packet.pts, packet.dts = number, None
+        packet.pts = packet.dts = index
+        return self._codec.decode(packet)
+
+    def _index(self, picture: av.VideoFrame, previous: int) -> int:
+        if not self._table.counted:
+            return -1 if picture.pts is None else picture.pts
+        # A picture's `dts` is that of the packet that pushed it out, a fixed number of frames on.
+        pushed = -1 if picture.dts is None else picture.dts - self._codec.reorder_depth
+        return max(pushed, previous + 1)
 
     def _smear(self, frame: int) -> range:
-        times = self._table.times
-        faded = int(np.searchsorted(times, times[frame] + SMEAR_S))
-        stop = min(self._table.next_keyframe(frame), faded)
-        self._damage[frame:stop] = True
-        return range(frame, stop)
+        spoilt = self._table.smear(frame)
+        self._damage[spoilt.start : spoilt.stop] = True
+        return spoilt

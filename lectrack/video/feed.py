@@ -62,8 +62,8 @@ class Feed:
         if container.format.name in BYTE_SEEKERS:
             position = known.position[max(number - LANDING_PACKETS, 0) : number + 1].max()
             container.seek(int(position), unsupported_byte_offset=True)
-        elif np.isfinite(known.stamp[number]) and stream.time_base:
-            container.seek(round(known.stamp[number] / stream.time_base), stream=stream)
+        elif np.isfinite(stamp := np.fmax(known.stamp[number], known.decoding_stamp[number])):
+            container.seek(round(stamp / stream.time_base), stream=stream)
         else:
             return False
         self._packets = demux(self.source, stream)

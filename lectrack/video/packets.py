@@ -15,12 +15,13 @@ from av.stream import Stream
 
 from lectrack.geometry import Flags, Floats, Ints
 from lectrack.video.container import MAX_FRAMES, Source, check_length
+from lectrack.video.ending import ends_early
 
-SHORTFALL_S = 1.0
-"""A file that holds this much less than its header promises was cut short."""
-STRAY_BYTES = 4096
-"""More than this between two packets is no header: the demuxer passed over damage."""
+STRAY_BYTES = 1024
+"""More than this between two packets is no header: the demuxer passed over something."""
 VP8_SHOWN = 0x10
+PLACEHOLDER_BYTES = 20
+"""Xvid and DivX write frames this small to keep the count, and may call them key frames."""
 
 
 class Mark(IntFlag):
@@ -35,11 +36,16 @@ class Packets:
     """Parallel arrays with a row for each packet of the video stream, in the file's order."""
 
     stamp: Floats
-    """Presentation time in seconds; NaN where the file gives none."""
+    """When it is shown, in seconds; NaN where the file does not say."""
+    decoding_stamp: Floats
     position: Ints
     size: Ints
     marks: Ints
     partial: bool
+
+    @property
+    def best_stamp(self) -> Floats:
+        return np.where(np.isnan(self.stamp), self.decoding_stamp, self.stamp)
 
     def marked(self, mark: Mark) -> Flags:
         return (self.marks & mark.value) != 0
@@ -53,55 +59,59 @@ def demux(source: Source, *streams: Stream) -> Iterator["av.Packet[Any]"]:
 
 
 def scan(path: Path, source: Source) -> Packets:
-    stream = source.stream
-    check_length(path, 0, stream.frames if source.container.format.name != "avi" else 0)
-    stamps, positions, sizes, marks = array("d"), array("q"), array("i"), array("B")
+    stream, codec = source.stream, source.stream.codec_context.name
+    unit, is_avi = float(stream.time_base or 0), source.container.format.name == "avi"
+    if stream.frames and not is_avi:  # a count comes with an index, whose duration is no guess
+        check_length(path, (stream.duration or 0) * unit, stream.frames)
+    indexed = _index(source) if is_avi else None
+    stamps, decoding = array("d"), array("d")
+    positions, sizes, marks = array("q"), array("i"), array("B")
     key, hidden, after_stray = (mark.value for mark in Mark)
-    wanted, vp8 = stream.index, stream.codec_context.name == "vp8"
+    wanted, least_key = stream.index, PLACEHOLDER_BYTES if codec == "mpeg4" else 0
     latest: dict[int, av.Packet[Any]] = {}
     expected = stray = 0
     for packet in demux(source):
         index, position, size = packet.stream_index, packet.pos, packet.size
         latest[index] = packet
-        if position is not None:
+        if position is not None and position > expected:
             stray |= position - expected > STRAY_BYTES
-            expected = position + size
+            expected = position
+        expected += size
         if index != wanted:
             continue
-        unseen = packet.is_discard or (vp8 and not memoryview(packet)[0] & VP8_SHOWN)
-        stamps.append(math.nan if packet.pts is None else packet.pts)
+        unseen = packet.is_discard or (codec == "vp8" and not memoryview(packet)[0] & VP8_SHOWN)
+        starts = packet.is_keyframe and size > least_key
+        stamps.append(math.nan if (pts := packet.pts) is None else pts * unit)
+        decoding.append(math.nan if (dts := packet.dts) is None else dts * unit)
         positions.append(-1 if position is None else position)
         sizes.append(size)
-        marks.append(key * packet.is_keyframe + hidden * unseen + after_stray * stray)
+        marks.append(key * starts + hidden * unseen + after_stray * stray)
         stray = 0
         if len(sizes) > MAX_FRAMES:
             check_length(path, 0, len(sizes))
     torn = wanted in latest and latest[wanted].is_corrupt
-    whole = slice(len(sizes) - torn)
-    return Packets(
-        np.asarray(stamps)[whole] * float(stream.time_base or 0),
-        np.asarray(positions)[whole],
-        np.asarray(sizes)[whole],
-        np.asarray(marks)[whole],
-        torn or _ends_early(source, list(latest.values())),
+    shown, decoded, places, lengths, kinds = (
+        np.asarray(column)[: len(sizes) - torn]
+        for column in (stamps, decoding, positions, sizes, marks)
     )
+    if indexed is not None and len(places):
+        lost = _lost_time(indexed, places, decoded / unit) * unit
+        shown, decoded = shown + lost, decoded + lost
+    end = float(np.nan_to_num(decoded[-1:]).sum())
+    partial = ends_early(path, source, list(latest.values()), end)
+    return Packets(shown, decoded, places, lengths, kinds, partial)
 
 
-def index_overruns(source: Source) -> bool:
-    """Whether the index lists frames beyond the end of the file."""
-    entries = source.stream.index_entries
-    return bool(len(entries)) and entries[-1].pos >= (source.container.size or math.inf)
+def _index(source: Source) -> Ints:
+    """Rows of position and time, taken before demuxing adds its own guesses."""
+    entries = ((entry.pos, entry.timestamp) for entry in source.stream.index_entries)
+    return np.fromiter(entries, (np.int64, 2))
 
 
-def _ends_early(source: Source, last_packets: list["av.Packet[Any]"]) -> bool:
-    container, stream = source
-    if index_overruns(source):
-        return True
-    ends = [float(((p.pts or p.dts or 0) + (p.duration or 0)) * p.time_base) for p in last_packets]
-    if container.format.name == "avi":
-        promised = float(stream.frames * (stream.time_base or 0))
-    elif container.format.name in ("matroska,webm", "flv", "asf", "mxf", "rm"):
-        promised = (container.duration or 0) / av.time_base
-    else:
-        return False
-    return promised - max(ends, default=0.0) > SHORTFALL_S
+def _lost_time(index: Ints, positions: Ints, ticks: Floats) -> Floats:
+    """AVI's time is a count of frames, so it falls behind after damage. Its index knows by how much."""
+    if not len(index):
+        return np.zeros(len(positions))
+    at = np.searchsorted(index[:, 0], positions - 8).clip(max=len(index) - 1)
+    listed = index[at, 0] == positions - 8  # the length of a chunk's header
+    return np.maximum.accumulate(np.nan_to_num(np.where(listed, index[at, 1] - ticks, 0)).clip(0))

@@ -1,5 +1,6 @@
 """From a decoded frame to the picture that a player shows, at the size asked for."""
 
+import threading
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Self
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from lectrack.geometry import Floats, Image
 
@@ -16,6 +17,8 @@ PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 4
 RED_AND_BLUE = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 """Their weights in brightness, by FFmpeg's number for the colour space: BT.709 and BT.2020."""
 BT601 = (0.299, 0.114)
+
+_per_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class Picture:
 
     def rgb(self, width: int | None = None) -> Image:
         size = self._display.stored_size(width)
+        if size == (self._frame.width, self._frame.height) and not self._frame.interlaced_frame:
+            return self._display.upright(_unscaled_rgb(self._frame))
         yuv = cv2.merge([plane.scaled(size) for plane in self._pyramids()])
         matrix = _yuv_to_rgb(self._frame.colorspace, self._full_range)
         return self._display.upright(np.asarray(cv2.transform(yuv, matrix)))
@@ -101,6 +106,16 @@ class Picture:
                 rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
                 self._planes.append(Pyramid(rows[::field, : plane.width]))
         return self._planes
+
+
+def _unscaled_rgb(frame: av.VideoFrame) -> Image:
+    """With no scaling to do, FFmpeg converts several times as fast as OpenCV."""
+    if not hasattr(_per_thread, "converter"):
+        _per_thread.converter = VideoReformatter()
+    converted = _per_thread.converter.reformat(
+        frame, format="rgb24", src_color_range=frame.color_range, threads=1
+    )
+    return np.array(converted.to_ndarray(), np.uint8, order="C", copy=converted is frame or None)
 
 
 def _resized(image: Image, size: tuple[int, int]) -> Image:

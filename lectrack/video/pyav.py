@@ -28,6 +28,8 @@ class PyAVVideo:
             self.table = table = read_table(path, source)
             pixel_aspect = source.stream.sample_aspect_ratio
         self._damage = np.zeros(len(table.times), bool)
+        for hole in table.holes:
+            self._damage[hole.start : hole.stop] = True
         self._exact = every_frame(table)
         self._skims: dict[float, Plan] = {}
         self._idle: list[Cursor] = []

@@ -1,6 +1,6 @@
 """Which packet holds which frame, when it is shown, and where its decoding can start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +9,20 @@ import numpy as np
 
 from lectrack.errors import VideoError
 from lectrack.geometry import Flags, Floats, Ints
-from lectrack.video import clock
+from lectrack.video import clock, quirks
 from lectrack.video.container import Source, check_length
 from lectrack.video.packets import Mark, Packets, scan
 
 DEFAULT_RATE = 25
 """Frames a second, for a bare stream that states none."""
+SMEAR_S = 10.0
+"""Damage spreads to the next key frame, but is taken to have faded after this long."""
+HOLE_S = 0.2
+"""Missing frames that last longer than this, and than three frames, are reported as damage."""
+STEADY = 0.9
+"""A stream with this share of its frames at one rate is meant to have no pauses."""
+STREAMED = ("mpegts", "mpeg", "asf", "flv")
+"""These can lose packets and leave no trace but the pause."""
 
 
 class Clock(NamedTuple):
@@ -31,14 +39,19 @@ class FrameTable:
     packets: Packets
     times: Floats
     packet_of: Ints
-    """For each frame."""
+    """For each frame, the last packet that it needs."""
     frame_of: Ints
     """For each packet; -1 if it shows none."""
     keyframes: Ints
     key_packets: Ints
+    """For each key frame, where to start decoding."""
     anchors: Flags
     """Frames shown after all that were decoded before them, which later frames build on."""
     clocks: list[Clock]
+    counted: bool
+    """The file does not say which packet is which frame, so frames are counted as they come."""
+    holes: tuple[range, ...] = ()
+    """Where packets are missing: the frame that lasts through the loss, and those built on it."""
 
     def entry(self, frames: Ints | int) -> Ints:
         """The packet at which to start decoding, to get each of these frames."""
@@ -48,38 +61,76 @@ class FrameTable:
         later = self.keyframes[np.searchsorted(self.keyframes, frame, "right") :]
         return int(later[0]) if len(later) else len(self.times)
 
+    def smear(self, frame: int) -> range:
+        """The frames that are spoilt if this one is."""
+        faded = int(np.searchsorted(self.times, self.times[frame] + SMEAR_S))
+        return range(frame, min(self.next_keyframe(frame), faded))
+
 
 def read_table(path: Path, source: Source) -> FrameTable:
     packets = scan(path, source)
-    if not len(packets.size):
+    if packets.marked(Mark.HIDDEN).all():
         raise VideoError(f"{path}: has no frames")
-    keys = packets.marked(Mark.KEY)
+    seconds = quirks.second_fields(path, source, packets)
+    counted = quirks.order_is_unknown(path, source, packets.stamp[~seconds])
+    keys = packets.marked(Mark.KEY) & ~seconds
     keys[0] |= not keys.any()
-    step = clock.usual_step(packets.stamp, 1 / float(source.stream.guessed_rate or DEFAULT_RATE))
     broadcast = bool(source.container.format.flags & av.format.Flags.ts_discont.value)
-    own = clock.filled(packets.stamp, step)
-    stamps = clock.joined(own, keys, step, broadcast=broadcast)
+
+    own = (packets.decoding_stamp if counted else packets.best_stamp)[~seconds]
+    step = clock.usual_step(own, 1 / float(source.stream.guessed_rate or DEFAULT_RATE))
+    own = clock.filled(own, step)
+    whole = np.cumsum(~seconds) - 1
+    stamps = clock.joined(own, keys[~seconds], step, broadcast=broadcast)[whole]
 
     first = int(keys.argmax())
-    shown = ~packets.marked(Mark.HIDDEN) & (stamps >= stamps[first])
+    shown = ~packets.marked(Mark.HIDDEN) & ~seconds & (stamps >= stamps[first])
     shown[:first] = False
-    packet_of = np.flatnonzero(shown)[np.argsort(stamps[shown], kind="stable")].astype(np.int32)
-    if not len(packet_of):
+    if not shown.any():
         raise VideoError(f"{path}: has no frames")
+    order = np.flatnonzero(shown)[np.argsort(stamps[shown], kind="stable")].astype(np.int32)
     frame_of = np.full(len(stamps), -1, np.int32)
-    frame_of[packet_of] = np.arange(len(packet_of))
-    times = clock.increasing(stamps[packet_of] - stamps[packet_of[0]])
+    frame_of[order] = np.arange(len(order))
+    frame_of[seconds] = frame_of[np.flatnonzero(seconds) - 1]
+    times = clock.increasing(stamps[order] - stamps[order[0]])
     check_length(path, times[-1], len(times))
 
-    key_packets = np.flatnonzero(keys)
-    reached = np.where(
-        shown[keys], frame_of[keys], np.searchsorted(stamps[packet_of], stamps[keys])
-    )
+    packet_of = order + np.append(seconds[1:], False)[order]
+    reached = np.where(shown[keys], frame_of[keys], np.searchsorted(stamps[order], stamps[keys]))
+    reached[1:] += quirks.recovery_frames(path, source, keys) + quirks.MAX_LEADING * counted
     useful = reached < np.minimum.accumulate(np.append(reached[1:], len(times))[::-1])[::-1]
-    anchors = (frame_of == np.maximum.accumulate(frame_of))[packet_of]
-    shifts = stamps - own - stamps[packet_of[0]]
-    starts = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
-    clocks = [Clock(int(packets.position[n]), float(shifts[n])) for n in starts]
-    return FrameTable(
-        packets, times, packet_of, frame_of, reached[useful], key_packets[useful], anchors, clocks
+    if counted:
+        later = np.arange(len(times)) + source.stream.codec_context.reorder_depth
+        packet_of = packet_of[later.clip(max=len(times) - 1)]
+    shifts = stamps - own[whole] - stamps[order[0]]
+    changes = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
+    table = FrameTable(
+        packets,
+        times,
+        packet_of,
+        frame_of,
+        keyframes=reached[useful],
+        key_packets=np.flatnonzero(keys)[useful],
+        anchors=(frame_of == np.maximum.accumulate(frame_of))[order],
+        clocks=[Clock(int(packets.position[n]), float(shifts[n])) for n in changes],
+        counted=counted,
     )
+    return replace(table, holes=_holes(table, step, source.container.format.name))
+
+
+def _holes(table: FrameTable, step: float, container: str) -> tuple[range, ...]:
+    """Pauses with signs of loss. Others are a variable frame rate, as screen recorders write."""
+    steps = np.diff(table.times)
+    pauses = np.flatnonzero(steps > max(HOLE_S, 3.5 * step))
+    if not len(pauses) or "mp4" in container:  # whose index lists even the frames that are lost
+        return ()
+    steady = (steps < 1.5 * step).mean() > STEADY
+    stray = table.packets.marked(Mark.AFTER_STRAY_BYTES)
+    stray &= stray.mean() < 1 - STEADY  # or else it is padding
+    holes = []
+    for frame in pauses.tolist():
+        before, after = sorted(table.packet_of[frame : frame + 2].tolist())
+        if steady if container in STREAMED else stray[max(before - 3, 0) : after + 1].any():
+            clean = table.next_keyframe(frame) == frame + 1
+            holes.append(range(frame, frame + 1 if clean else table.smear(frame + 1).stop))
+    return tuple(holes)
