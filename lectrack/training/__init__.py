@@ -1,0 +1,1 @@
+"""Trains the tracker, TRSM and the detector."""

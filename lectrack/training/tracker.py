@@ -1,0 +1,140 @@
+"""Trains the compact tracker."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from lectrack.geometry import Box, Floats, Image
+from lectrack.models.checkpoints import load_weights
+from lectrack.models.crops import to_window
+from lectrack.models.losses import BOX_LOSSES, BoxLoss, tracker_loss
+from lectrack.models.onestream_net import Maps, OneStream, TrunkPatches
+from lectrack.models.onestream_presets import COMPACT
+from lectrack.training.casting import Cast, Setting, Subject
+from lectrack.training.loop import Losses, Progress, Run, fit
+from lectrack.training.scenes import Camera, Scene, jittered, overlap
+
+FIGURE_HEIGHT = 104
+"""In pixels: a little more than a person takes up in a search crop."""
+FILMED_SHARE = 0.35
+ABSENT_SHARE = 0.18
+BLANKED_SHARE = 0.1
+"""Of searches that show one candidate on black, as backtracking identification does."""
+HABIT_SCALE = 0.07
+"""All of a sample's boxes are drawn alike, tight or loose, so the template's way is kept."""
+PEOPLE = 4
+"""The most boxes in a sample. The first is the target's."""
+HIT_CELLS, NEAR_CELLS = 0.75, 1.2
+"""From a person's centre: within the first a cell should fire, and within the second give a box."""
+NOWHERE = (9.0, 9.0, 1.0, 1.0)
+
+
+class Sample(NamedTuple):
+    templates: Image
+    search: Image
+    boxes: Floats
+
+
+def train_tracker(
+    folders: list[Path], run: Run, loss: str = "siou", offline: Path | None = None
+) -> Iterator[Progress]:
+    cast = Cast(folders, FIGURE_HEIGHT)
+    torch.manual_seed(run.seed)
+    network = OneStream(COMPACT)
+    assert isinstance(network.patch_embed, TrunkPatches)
+    if run.init:
+        load_weights(network, run.init)
+    else:
+        network.patch_embed.trunk.load_backbone(offline)
+
+    def losses(rng: Generator) -> Losses:
+        samples = [draw_sample(cast, rng) for _ in range(run.batch)]
+        templates, search, boxes = (
+            torch.from_numpy(np.stack(part)).to(run.device) for part in zip(*samples, strict=True)
+        )
+        known = network.embed(network.normalise(templates.flatten(0, 1)))
+        known = known.reshape(run.batch, -1, COMPACT.width)
+        maps = network.relate(known, network.embed(network.normalise(search)))
+        return dense_losses(maps, boxes, BOX_LOSSES[loss])
+
+    return fit(network, losses, run, f"tracker, {loss}")
+
+
+def draw_sample(cast: Cast, rng: Generator) -> Sample:
+    subject, setting = cast.subject(rng, FILMED_SHARE), cast.setting(rng)
+    camera = Camera.random(rng)
+    habit = jittered(Box(0, 0, 1, 1), rng, (0, 0.015), HABIT_SCALE)
+
+    def staged(someone: Subject, where: Setting, crowd: int) -> Scene:
+        scene = cast.scene(someone, where, rng, crowd)
+        x, y, w, h = scene.box
+        drawn = Box(x + habit.x * w, y + habit.y * h, habit.w * w, habit.h * h)
+        return replace(scene, box=overlap(drawn, scene.frame))
+
+    def template(change: float, error: float) -> Image:
+        scene = staged(subject, _some_time_later(cast, setting, rng, change), rng.random() < 0.15)
+        window = COMPACT.template.window(jittered(scene.box, rng, (error, error / 2), error))
+        return scene.render(window, COMPACT.template.size, camera, rng)[0]
+
+    first = template(change=0.5, error=0.02)
+    latest = template(change=0.2, error=0.08) if rng.random() < 0.8 else first
+    blanked = rng.random() < BLANKED_SHARE
+    absent = rng.random() < (0.5 if blanked else ABSENT_SHARE)
+    shown = cast.rival(subject, rng, alike=0.3) if absent else subject
+    scene = staged(shown, setting, int(rng.choice((0, 0, 1, 1, 2, 3))))
+    people = [scene.box, *scene.others]
+    if absent and not blanked and scene.layers and rng.random() < 0.4:
+        scene.layers = [layer for layer in scene.layers if not layer.is_target]
+        people = scene.others
+    if blanked:
+        scene.frame = overlap(jittered(scene.box, rng, (0.03, 0.02), 0.04), scene.frame)
+        people = people[:1]
+    spread = 0.2 if blanked else rng.choice((0.4, 1.0))
+    window = COMPACT.search.window(
+        jittered(scene.box, rng, (0.7 * spread, 0.2 * spread), 0.1 + 0.1 * spread)
+    )
+    search, _ = scene.render(window, COMPACT.search.size, camera, rng)
+    boxes = np.tile(np.float32(NOWHERE), (PEOPLE, 1))
+    for row, box in enumerate(people[: PEOPLE - absent], start=int(absent)):
+        if box.area:
+            boxes[row] = to_window(np.array(box), window)
+    return Sample(np.stack([first, latest]), search, boxes)
+
+
+def dense_losses(maps: Maps, boxes: Tensor, overlap_loss: BoxLoss) -> Losses:
+    """Each cell near a person gives that person's box, and only the target's cells score."""
+    rows, columns = maps.logit.shape[2:]
+    y, x = torch.meshgrid(torch.arange(rows), torch.arange(columns), indexing="ij")
+    cells = torch.stack([x, y], -1).flatten(0, 1).to(boxes) + 0.5
+    centres = boxes[..., :2] * boxes.new_tensor([columns, rows])
+    gaps = (centres[:, None] - cells[None, :, None]).abs()
+    owner = gaps.square().sum(-1).argmin(-1)
+    distance = gaps.amax(-1).gather(2, owner[..., None])[..., 0]
+    near, targets = distance < NEAR_CELLS, owner == 0
+    hit = targets & (distance < HIT_CELLS)
+    judged = hit | ~(targets & near)
+    score = functional.binary_cross_entropy_with_logits(
+        maps.logit.flatten(1).float(), hit.float(), judged.float(), reduction="sum"
+    )
+    truth = boxes.gather(1, owner[..., None].expand(-1, -1, 4))
+    weight = torch.where(hit, 1.0, 0.2)[near]
+    box = tracker_loss(maps.boxes()[near], truth[near], overlap_loss)
+    return {
+        "box": (box * weight).sum() / weight.sum().clamp(min=1),
+        "score": score / (4 * len(boxes)),
+    }
+
+
+def _some_time_later(cast: Cast, setting: Setting, rng: Generator, change: float) -> Setting:
+    """With chance `change`, the person is elsewhere, and perhaps more or less of them shows."""
+    if rng.random() >= change:
+        return setting
+    other = cast.setting(rng)
+    return other if rng.random() < 0.5 else replace(other, shown=setting.shown)

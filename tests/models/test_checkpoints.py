@@ -1,0 +1,88 @@
+import json
+import zlib
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from lectrack.errors import ModelError
+from lectrack.models.checkpoints import load_weights, read_checkpoint
+from lectrack.models.onestream_net import OneStream
+from lectrack.models.onestream_presets import OSTRACK_384
+
+
+class Trainer(dict):
+    """Like the authors' settings: a dictionary with attributes."""
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_tensors_are_read_and_the_objects_beside_them_never_run(tmp_path):
+    net = torch.nn.BatchNorm1d(3).state_dict()
+    net["view"] = torch.arange(12.0).reshape(3, 4).t()[1:]
+    settings = Trainer(rate=np.float32(1), more=Namespace(steps=[1, 2]))
+    settings.name = "run"
+    torch.save(
+        {"net": net, "settings": settings, "x": Touches(tmp_path / "ran")}, tmp_path / "a.pth"
+    )
+    read = read_checkpoint(tmp_path / "a.pth")
+    assert not (tmp_path / "ran").exists()
+    assert read.keys() == net.keys()
+    assert all(torch.equal(read[name], net[name]) for name in net)
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda path: None, "cannot read"),
+        (lambda path: path.write_text("<html>"), "cannot read"),
+        (lambda path: torch.save({"model": {}}, path), "under 'net'"),
+        (lambda path: save_file({"weight": torch.ones(3)}, path), "another network"),
+    ],
+)
+def test_wrong_files_are_named(tmp_path, write, message):
+    write(tmp_path / "weights")
+    with pytest.raises(ModelError, match=message):
+        load_weights(torch.nn.Linear(2, 2), tmp_path / "weights")
+
+
+def filled(name, shape):
+    values = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape)
+    if name.endswith("running_var") or (name.endswith("weight") and len(shape) == 1):
+        values = 1 + 0.1 * abs(values)
+    elif name.endswith("weight"):
+        values /= np.sqrt(np.prod(shape[1:]))
+    elif name not in ("template", "search"):
+        values *= 0.1
+    return torch.tensor(values, dtype=torch.float32)
+
+
+@pytest.mark.slow
+def test_ostrack_preset_matches_the_authors_outputs(shared, tmp_path):
+    shapes = json.loads((shared / "models/ostrack-384-tensors.json").read_text())
+    net = {name: filled(name, shape) for name, shape in shapes.items()}
+    torch.save({"net": net, "settings": Trainer()}, tmp_path / "ostrack.pth.tar")
+    network = OneStream(OSTRACK_384).eval()
+    load_weights(network, tmp_path / "ostrack.pth.tar")
+    template, search = filled("template", (1, 3, 192, 192)), filled("search", (1, 3, 384, 384))
+    with torch.no_grad():
+        maps = network.relate(network.embed(template), network.embed(search))
+    ours = {
+        "score_map": maps.logit.sigmoid(),
+        "size_map": maps.size,
+        "offset_map": maps.offset,
+        "pred_boxes": maps.boxes()[0, maps.logit.argmax()],
+    }
+    expected = np.load(shared / "models/ostrack-384-expected.npz")
+    errors = {name: abs(ours[name].numpy() - expected[name]).max() for name in ours}
+    print(errors)
+    assert max(errors.values()) < 1e-4
