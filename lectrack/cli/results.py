@@ -1,5 +1,208 @@
-"""Commands."""
+"""Commands that read results: queries, exports and the dashboard."""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
+from lectrack.cli.options import Config
+from lectrack.errors import InputError
+
+if TYPE_CHECKING:
+    from lectrack.queries import Lecture, Library, Table
+    from lectrack.queries.table import Format
+
 app = typer.Typer()
+
+VIDEO_HELP = "A video's id, file name or path."
+Video = Annotated[str, typer.Argument(help=VIDEO_HELP)]
+Output = Annotated[
+    Literal["table", "csv", "json", "parquet"] | None,
+    typer.Option("--format", help="By default what --out ends in, or else a table."),
+]
+Out = Annotated[Path | None, typer.Option(help="Write to this file.")]
+
+
+class Report(StrEnum):
+    VIDEOS = "videos"
+    SUMMARY = "summary"
+    TRENDS = "trends"
+    ABSENCES = "absences"
+    ZONES = "zones"
+    MOVES = "moves"
+    HEAT = "heat"
+    ACCURACY = "accuracy"
+
+
+@app.command()
+def query(
+    video: Video,
+    start: Annotated[float, typer.Option("--from", metavar="SECONDS", help="Start here.")] = 0,
+    end: Annotated[
+        float | None, typer.Option("--to", metavar="SECONDS", help="Stop before this.")
+    ] = None,
+    every: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Resample at this interval.")
+    ] = None,
+    at: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Only the position at this time.")
+    ] = None,
+    positions: Annotated[
+        bool, typer.Option("--positions", help="Add where the feet are, in metres and zones too.")
+    ] = False,
+    format: Output = None,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """Print where the teacher is: on every frame, over a range, or at one time."""
+    if at is not None and (start or end is not None or every is not None):
+        raise InputError("--at cannot be combined with --from, --to or --every")
+    format = _format(format, out)
+    with _library(config) as library:
+        lecture = library.lecture(video)
+        if at is not None:
+            _write(lecture.positions(at, every=1, limit=1), format, out)
+        else:
+            rows = lecture.positions if positions else lecture.trajectory
+            _write(rows(start, end, every), format, out)
+
+
+@app.command()
+def report(
+    what: Annotated[Report, typer.Argument(help="What to list.")] = Report.VIDEOS,
+    video: Annotated[str | None, typer.Argument(help=f"{VIDEO_HELP} By default all.")] = None,
+    course: Annotated[str | None, typer.Option(help="Only this course.")] = None,
+    room: Annotated[str | None, typer.Option(help="Only this room.")] = None,
+    teacher: Annotated[str | None, typer.Option(help="Only this teacher.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="First day.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Last day.")] = None,
+    state: Annotated[str | None, typer.Option(help="queued, running, done or failed.")] = None,
+    search: Annotated[str | None, typer.Option(help="Words in any of the names.")] = None,
+    by: Annotated[
+        Literal["all", "course", "teacher", "room", "day", "week", "month"] | None,
+        typer.Option(help="trends, zones: add up by this."),
+    ] = None,
+    longer_than: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="absences: only longer ones.")
+    ] = 0,
+    cause: Annotated[
+        Literal["out_of_view", "occluded", "cut", "absent"] | None,
+        typer.Option(help="absences: only for this cause."),
+    ] = None,
+    format: Output = None,
+    out: Out = None,
+    config: Config = None,
+) -> None:
+    """List videos, or their figures, trends, absences, zones, moves, heat map or accuracy."""
+    if by and what not in (Report.TRENDS, Report.ZONES):
+        raise InputError("--by goes with trends and zones")
+    if (longer_than or cause) and what != Report.ABSENCES:
+        raise InputError("--longer-than and --cause go with absences")
+    if what == Report.MOVES and not video:
+        raise InputError("name the video whose moves you want")
+    format = _format(format, out)
+    with _library(config) as library:
+        names = {"course": course, "room": room, "teacher": teacher, "search": search}
+        chosen = library.select(video, since=since, until=until, state=state, **names)
+        reports: dict[Report, Callable[[], Table[Any]]] = {
+            Report.VIDEOS: chosen.videos,
+            Report.SUMMARY: chosen.summaries,
+            Report.TRENDS: lambda: chosen.trends(by or "course"),
+            Report.ABSENCES: lambda: chosen.absences(longer_than, cause),
+            Report.ZONES: lambda: chosen.zone_trends(by) if by else chosen.zones(),
+            Report.MOVES: lambda: library.lecture(str(video)).moves(),
+            Report.HEAT: chosen.heat,
+            Report.ACCURACY: chosen.accuracy,
+        }
+        _write(reports[what](), format, out)
+
+
+@app.command()
+def export(
+    video: Video,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            help="csv, parquet, mot, cvat, vtt, trackhd; or a video: reframed, overlay. "
+            "By default what --out ends in, or else csv."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The file to write. By default named after the video.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Save a track for another tool, or make a video that follows the teacher."""
+    from lectrack.formats.exports import EXPORTS, export_for, save_track
+
+    renderings = ("reframed", "overlay")
+    if format not in (None, *EXPORTS, *renderings):
+        raise InputError(f"--format: choose from {', '.join((*EXPORTS, *renderings))}")
+    if not format:
+        format = "csv" if out is None else "reframed" if out.suffix.lower() == ".mp4" else None
+    with _library(config) as library:
+        lecture = library.lecture(video)
+        suffix = (
+            f".{format}.mp4" if format in renderings else export_for(out or Path(), format).suffix
+        )
+        if out is None or out.is_dir():
+            out = (out or Path()) / (Path(lecture.video.name).stem + suffix)
+        if str(out.resolve()) == lecture.video.uri:
+            raise InputError(f"{out}: is the recording itself; choose another name")
+        if format in renderings:
+            _render(lecture, format, out)
+        else:
+            save_track(lecture.track, out, lecture.video.name, format)
+    print(f"Wrote {out}", file=sys.stderr)
+
+
+@app.command()
+def serve(
+    port: Annotated[int | None, typer.Option(help="8470 unless set otherwise.")] = None,
+    host: Annotated[
+        str | None, typer.Option(help="127.0.0.1; any other needs LECTRACK_WEB_PASSWORD.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Run the dashboard and the HTTP API."""
+    from lectrack.settings import load_settings
+    from lectrack.web.server import run
+
+    run(load_settings(config, web_host=host, web_port=port))
+
+
+def _library(config: Path | None) -> "Library":
+    from lectrack.queries import Library
+    from lectrack.settings import load_settings
+
+    return Library(load_settings(config))
+
+
+def _format(format: "Format | None", out: Path | None) -> "Format":
+    suffix = out.suffix.lower()[1:] if out else ""
+    if format == "parquet" and out is None and sys.stdout.isatty():
+        raise InputError("Parquet is not text: give --out FILE")
+    return format or cast("Format", suffix if suffix in ("csv", "json", "parquet") else "table")
+
+
+def _write(table: "Table[Any]", format: "Format", out: Path | None) -> None:
+    from lectrack.formats.exports import replacing
+
+    if out is None:
+        table.write(sys.stdout.buffer, format)
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(out) as draft, draft.open("wb") as file:
+            table.write(file, format)
+
+
+def _render(lecture: "Lecture", kind: str | None, out: Path) -> None:
+    from lectrack.cli.console import progress_bar
+    from lectrack.rendering.videos import write_overlay, write_reframed
+
+    write = write_reframed if kind == "reframed" else write_overlay
+    with progress_bar(out.name) as progress:
+        write(lecture.archive.recording(lecture.video), lecture.track, out, progress)

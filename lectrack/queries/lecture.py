@@ -1,0 +1,167 @@
+"""Questions about one lecture, which its trajectory answers."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlmodel import select
+
+from lectrack.analytics import Layout
+from lectrack.analytics.movement import moves
+from lectrack.analytics.positions import Positions, locate
+from lectrack.errors import InputError
+from lectrack.geometry import Floats, Ints, inside
+from lectrack.queries import rows
+from lectrack.queries.errors import NotFound
+from lectrack.queries.table import Row, Table
+from lectrack.storage.archive import Archive
+from lectrack.storage.results import read_result
+from lectrack.storage.rooms import load_room
+from lectrack.storage.tables import Run, Video
+from lectrack.trajectory import State, Trajectory
+
+ROUNDING_SECONDS = 5e-4
+"""Times are given, and asked for, to the millisecond."""
+FINEST_STEP_SECONDS = 0.01
+
+_LABELS = np.array([state.label for state in State], dtype=object)
+
+
+@dataclass(frozen=True)
+class Lecture:
+    """A video and its result, which is read once, when it is first needed."""
+
+    archive: Archive
+    video: Video
+
+    @cached_property
+    def _result(self) -> tuple[Run, Trajectory]:
+        self.check_tracked()
+        return read_result(self.archive, self.video.id)
+
+    @property
+    def run(self) -> Run:
+        return self._result[0]
+
+    @property
+    def track(self) -> Trajectory:
+        """Every frame, as arrays."""
+        return self._result[1]
+
+    @cached_property
+    def layout(self) -> Layout:
+        with self.archive.catalog.read() as session:
+            return load_room(session, self.video.room).layout
+
+    @cached_property
+    def places(self) -> Positions:
+        return locate(self.track, self.layout.floor)
+
+    def trajectory(
+        self,
+        start: float = 0,
+        end: float | None = None,
+        every: float | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Table[rows.Sample]:
+        """The frames from `start` until `end`, or the frame on show `every` so many seconds."""
+        frames, times = self._sample(start, end, every, limit, offset)
+        return _table(rows.Sample, self._boxes(frames, times), limit)
+
+    def positions(
+        self,
+        start: float = 0,
+        end: float | None = None,
+        every: float | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Table[rows.Position]:
+        """`trajectory`, with where the teacher stands: in the frame, on the floor and in zones."""
+        frames, times = self._sample(start, end, every, limit, offset)
+        feet, known = self.places.feet[frames], self.places.unit == "m"
+        floor = np.where(
+            known & self.places.steady[frames, None], self.places.ground[frames], np.nan
+        )
+        zones = np.full(len(frames), None)
+        for zone in self.layout.zones:
+            within = inside(zone.polygon, feet)
+            zones[within] = [f"{z}; {zone.name}" if z else zone.name for z in zones[within]]
+        columns = [
+            *self._boxes(frames, times),
+            *(_rounded(column, 4) for column in (*feet.T, *floor.T)),
+            zones,
+            self.track.shot[frames],
+            self.track.panning[frames],
+        ]
+        return _table(rows.Position, columns, limit)
+
+    def position(self, at: float) -> rows.Position:
+        """Where the teacher is at a time."""
+        return self.positions(at, every=1, limit=1)[0]
+
+    def moves(self) -> Table[rows.MoveRow]:
+        """The stops and transitions, in order."""
+        unit = self.places.unit
+        found = [
+            (move.kind, *(round(v, 3) for v in (move.start, move.end, move.seconds, move.distance)))
+            for move in moves(self.track, self.places)
+        ]
+        return Table(rows.MoveRow, [(*row, unit) for row in found])
+
+    @cached_property
+    def tracked(self) -> bool:
+        query = select(Run.id).where(Run.video_id == self.video.id)
+        with self.archive.catalog.read() as session:
+            return session.exec(query).first() is not None
+
+    def check_tracked(self) -> None:
+        if not self.tracked:
+            raise NotFound(f"{self.video.name} has no track yet; `lectrack jobs` says why")
+
+    def check_time(self, seconds: float) -> None:
+        if not 0 <= seconds < max(self.track.duration, ROUNDING_SECONDS):
+            span = f"0 to {self.track.duration:.3f} s"
+            raise InputError(f"{seconds:g} s is outside {self.video.name}, which runs from {span}")
+
+    def _sample(
+        self, start: float, end: float | None, every: float | None, limit: int | None, offset: int
+    ) -> tuple[Ints, Floats]:
+        """The frames of a page, and one more if there is one, with the time of each."""
+        self.check_time(start)
+        if end is not None and not end > start:
+            raise InputError(f"the range must end after it starts, at {start:g} s")
+        time, end = self.track.time, min(end or math.inf, self.track.duration)
+        page = slice(offset, None if limit is None else offset + limit + 1)
+        if every is None:
+            first, stop = np.searchsorted(time + ROUNDING_SECONDS, (start, end))
+            frames = np.arange(first, stop)[page]
+            return frames, time[frames]
+        if not FINEST_STEP_SECONDS <= every < math.inf:
+            raise InputError(f"samples must be at least {FINEST_STEP_SECONDS} s apart")
+        steps = range(max(math.ceil((end - start - ROUNDING_SECONDS) / every), 1))[page]
+        times = start + every * np.arange(steps.start, steps.stop, dtype=float)
+        return (np.searchsorted(time, times + ROUNDING_SECONDS, "right") - 1).clip(0), times
+
+    def _boxes(self, frames: Ints, times: Floats) -> list[NDArray[Any]]:
+        return [
+            frames,
+            times.round(3),
+            _LABELS[self.track.state[frames]],
+            *(_rounded(side, 1) for side in self.track.xywh[frames].T),
+            _rounded(self.track.score[frames], 3),
+        ]
+
+
+def _rounded(values: Floats, decimals: int) -> NDArray[Any]:
+    """NaN becomes None."""
+    result = values.astype(float).round(decimals).astype(object)
+    result[np.isnan(values)] = None
+    return result
+
+
+def _table(kind: type[Row], columns: list[NDArray[Any]], limit: int | None) -> Table[Row]:
+    return Table.page(kind, list(zip(*(c.tolist() for c in columns), strict=True)), limit)

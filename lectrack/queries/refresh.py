@@ -1,0 +1,48 @@
+"""Keeps stored figures right when a room's zones or floor change, or a video changes room."""
+
+import logging
+from typing import Any
+
+from sqlmodel import func, select
+
+from lectrack.analytics import Layout, summarise
+from lectrack.errors import InputError
+from lectrack.queries.filter import Filter
+from lectrack.queries.lecture import Lecture
+from lectrack.storage.archive import Archive
+from lectrack.storage.errors import MissingObject
+from lectrack.storage.summaries import store_summary
+from lectrack.storage.tables import Room, Run, Summary, Video
+
+log = logging.getLogger(__name__)
+
+
+def is_current() -> Any:
+    """Holds for a video joined to its summary, if that was made with its room's layout."""
+    key = select(Room.layout_key).where(Room.name == Video.room).correlate(Video)
+    return Summary.layout_key == func.coalesce(key.scalar_subquery(), Layout().key)
+
+
+def outdated(archive: Archive, among: Filter) -> list[str]:
+    """The ids of the videos whose figures must be worked out again."""
+    query = select(Video.id).join(Summary).where(~is_current(), *among.conditions())
+    with archive.catalog.read() as session:
+        return list(session.exec(query))
+
+
+def refresh(archive: Archive, video_id: str) -> None:
+    """Work out a video's figures again, unless that has been done meanwhile."""
+    query = select(Video).join(Summary).where(Video.id == video_id, ~is_current())
+    with archive.catalog.read() as session:
+        video = session.exec(query).first()
+    if video is None:
+        return
+    lecture = Lecture(archive, video)
+    try:
+        summary = summarise(lecture.track, lecture.layout)
+    except (MissingObject, InputError) as error:
+        log.warning("%s is left out of the figures: %s", video.name, error)
+        return
+    with archive.catalog.write() as session:
+        if session.get(Run, lecture.run.id):
+            store_summary(session, video.id, summary)

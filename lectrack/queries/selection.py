@@ -1,0 +1,230 @@
+"""Questions about many lectures at once. Each is one SQL query, and reads no trajectory."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+import sqlalchemy as sa
+from sqlmodel import col, func, select
+
+from lectrack.analytics.occupancy import HEAT_SHAPE, heat_from_bytes
+from lectrack.errors import InputError
+from lectrack.geometry import Floats
+from lectrack.queries import rows
+from lectrack.queries.filter import Filter
+from lectrack.queries.lecture import Lecture
+from lectrack.queries.refresh import is_current, outdated, refresh
+from lectrack.queries.review import Review
+from lectrack.queries.table import Row, Table
+from lectrack.storage.archive import Archive
+from lectrack.storage.tables import (
+    Confirmation,
+    Correction,
+    Event,
+    HeatMap,
+    Job,
+    Metrics,
+    Run,
+    Summary,
+    Video,
+    ZoneTime,
+)
+from lectrack.trajectory import State
+
+DECIMALS = 4
+
+Grouping = Literal["all", "course", "teacher", "room", "day", "week", "month"]
+Order = Literal["newest", "oldest", "name", "longest", "least_in_view", "most_uncertain"]
+Cause = Literal["out_of_view", "occluded", "cut", "absent"]
+
+_ORDERS: dict[Order, Any] = {
+    "newest": col(Video.recorded_at).desc(),
+    "oldest": col(Video.recorded_at),
+    "name": col(Video.name),
+    "longest": col(Summary.seconds).desc().nulls_last(),
+    "least_in_view": (col(Summary.in_view_seconds) / func.nullif(Summary.seconds, 0)).nulls_last(),
+    "most_uncertain": col(Summary.uncertain_seconds).desc().nulls_last(),
+}
+_ABOUT: tuple[Any, ...] = (
+    Video.id,
+    Video.name,
+    Video.course,
+    Video.room,
+    Video.teacher,
+    Video.recorded_at,
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The lectures that pass a filter."""
+
+    archive: Archive
+    filter: Filter
+    wait: bool = True
+    """Whether figures that a change of room has outdated are first redone, or left out."""
+
+    def count(self) -> int:
+        with self.archive.catalog.read() as session:
+            return int(session.scalar(self._select(func.count())))
+
+    def videos(
+        self, order: Order = "newest", limit: int | None = None, offset: int = 0
+    ) -> Table[rows.VideoRow]:
+        """Each video, tracked or not, with the state of its job."""
+        job = (Job.state, Job.progress, Job.cause)
+        in_view = _ratio(Summary.in_view_seconds, Summary.seconds)
+        figures = (Summary.seconds, in_view, Summary.exits, Summary.uncertain_seconds)
+        query = self._select(*_ABOUT, *job, *figures).outerjoin(Job).outerjoin(Summary)
+        return self._table(rows.VideoRow, query.order_by(_ORDERS[order], Video.id), limit, offset)
+
+    def summaries(
+        self, order: Order = "newest", limit: int | None = None, offset: int = 0
+    ) -> Table[rows.SummaryRow]:
+        """Each tracked lecture's presence and movement."""
+        derived = {
+            "mean_stop_seconds": _ratio(Summary.stop_seconds, Summary.stops),
+            "speed": _ratio(Summary.distance, Summary.transition_seconds),
+        }
+        names = [field.name for field in fields(rows.SummaryRow)[len(_ABOUT) :]]
+        figures = [derived[name] if name in derived else getattr(Summary, name) for name in names]
+        query = self._summarised(*_ABOUT, *figures).order_by(_ORDERS[order], Video.id)
+        return self._table(rows.SummaryRow, query, limit, offset)
+
+    def trends(self, by: Grouping = "all") -> Table[rows.TrendRow]:
+        """Presence and movement for each group, with every second weighing the same."""
+        total, measured = func.sum(Summary.seconds), func.sum(Summary.measured_seconds)
+        causes = ("in_view", "out_of_view", "occluded", "cut", "absent")
+        query = self._summarised(
+            func.count(),
+            total / 3600.0,
+            *(_ratio(func.sum(getattr(Summary, f"{cause}_seconds")), total) for cause in causes),
+            _ratio(measured, func.sum(Summary.in_view_seconds)),
+            _ratio(func.sum(Summary.exits), total) * 3600,
+            _ratio(func.sum(Summary.stops), measured) * 3600,
+            _ratio(func.sum(Summary.stop_seconds), func.sum(Summary.stops)),
+            _ratio(func.sum(Summary.transitions), measured) * 3600,
+            _pace("m"),
+            _pace("frame"),
+            func.avg(Summary.entropy),
+        )
+        return self._table(rows.TrendRow, self._grouped(query, by))
+
+    def absences(
+        self,
+        longer_than: float = 0,
+        cause: Cause | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Table[rows.AbsenceRow]:
+        """Stretches without the teacher: in order for one lecture, else the longest first."""
+        query = self._select(*_ABOUT, Event.cause, Event.start, Event.end, Event.seconds)
+        kind = Event.cause == cause if cause else Event.cause != State.DAMAGED.label
+        query = query.join(Run).join(Event).where(kind, Event.seconds > longer_than)
+        order = Event.first if self.filter.video else col(Event.seconds).desc()
+        query = query.order_by(order, Event.run_id, Event.first)
+        return self._table(rows.AbsenceRow, query, limit, offset)
+
+    def zones(
+        self, zone: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> Table[rows.ZoneRow]:
+        """Each lecture's time in each zone of its room, or in the one that is named."""
+        share = _ratio(ZoneTime.seconds, Summary.in_view_seconds)
+        query = self._summarised(*_ABOUT, ZoneTime.zone, ZoneTime.seconds, share, ZoneTime.visits)
+        query = query.join(ZoneTime).where(ZoneTime.zone == zone if zone else sa.true())
+        query = query.order_by(_ORDERS["newest"], Video.id, ZoneTime.zone)
+        return self._table(rows.ZoneRow, query, limit, offset)
+
+    def zone_trends(self, by: Grouping = "all") -> Table[rows.ZoneTrendRow]:
+        """Each group's time in each zone. Zones of one name in different rooms count as one."""
+        seconds = func.sum(ZoneTime.seconds)
+        share = _ratio(seconds, func.sum(Summary.in_view_seconds))
+        query = self._summarised(
+            ZoneTime.zone, func.count(), seconds, share, func.sum(ZoneTime.visits)
+        )
+        query = self._grouped(query.join(ZoneTime), by).group_by(ZoneTime.zone)
+        return self._table(rows.ZoneTrendRow, query.order_by(ZoneTime.zone))
+
+    def heat_grid(self) -> Floats:
+        """The seconds spent in each cell of a grid over the frame, summed over the lectures."""
+        query = self._summarised(HeatMap.cells).join(HeatMap)
+        with self.archive.catalog.read() as session:
+            return sum(map(heat_from_bytes, session.scalars(query)), np.zeros(HEAT_SHAPE))
+
+    def heat(self) -> Table[rows.HeatCell]:
+        """`heat_grid`, with a row for each cell."""
+        height, width = HEAT_SHAPE
+        cells = np.ndenumerate(self.heat_grid())
+        found = [((x + 0.5) / width, (y + 0.5) / height, float(s)) for (y, x), s in cells]
+        return Table(rows.HeatCell, found)
+
+    def accuracy(self) -> Table[rows.AccuracyRow]:
+        """ET, ED and TD of each lecture that has truth. Review's truth takes reading its track."""
+        figures = (Metrics.et, Metrics.ed, Metrics.td, Metrics.covered)
+        query = self._select(*_ABOUT, sa.literal("file"), sa.literal("current"), *figures)
+        found = list(self._table(rows.AccuracyRow, query.join(Run).join(Metrics)).values)
+        reviewed = sa.union(select(Confirmation.video_id), select(Correction.video_id))
+        query = self._select(Video).join(Run).where(col(Video.id).in_(reviewed))
+        with self.archive.catalog.read() as session:
+            videos = session.scalars(query).all()
+        for video in videos:
+            about = [getattr(video, column.key) for column in _ABOUT]
+            for track, scored in Review(Lecture(self.archive, video)).scores().items():
+                results = (scored.et, scored.ed, scored.td, scored.covered)
+                found.append([*about, "review", track, *(round(v, DECIMALS) for v in results)])
+        return Table(rows.AccuracyRow, sorted(found, key=lambda row: row[len(_ABOUT) - 1]))
+
+    def outdated(self) -> list[str]:
+        """The videos whose figures a change of room has outdated."""
+        return outdated(self.archive, self.filter)
+
+    def _select(self, *columns: Any) -> Any:
+        return sa.select(*columns).select_from(Video).where(*self.filter.conditions())
+
+    def _summarised(self, *columns: Any) -> Any:
+        if self.wait:
+            for video_id in self.outdated():
+                refresh(self.archive, video_id)
+        return self._select(*columns).join(Summary).where(is_current())
+
+    def _grouped(self, query: Any, by: Grouping) -> Any:
+        """The query with the group as its first column."""
+        key = self._group_key(by).label("grouping_key")
+        query = query.with_only_columns(key, *query.selected_columns)
+        return query.group_by(key).order_by(key.nulls_last())
+
+    def _group_key(self, by: Grouping) -> Any:
+        if by in ("course", "teacher", "room"):
+            return getattr(Video, by)
+        if by == "all":
+            return func.substr(Video.id, 1, 0) + "all"
+        if by not in ("day", "week", "month"):
+            raise InputError(f"cannot group lectures by {by}")
+        moment: Any = Video.recorded_at
+        if by == "week" and self.archive.catalog.sqlite:
+            moment = func.date(moment, "weekday 0", "-6 days")
+        elif by == "week":
+            moment = func.date_trunc("week", moment)
+        return func.substr(sa.cast(moment, sa.Text), 1, 7 if by == "month" else 10)
+
+    def _table(
+        self, kind: type[Row], query: Any, limit: int | None = None, offset: int = 0
+    ) -> Table[Row]:
+        with self.archive.catalog.read() as session:
+            page = query.limit(None if limit is None else limit + 1).offset(offset)
+            found = session.connection().execute(page).all()
+        rounded = [[round(v, DECIMALS) if type(v) is float else v for v in row] for row in found]
+        return Table.page(kind, rounded, limit)
+
+
+def _ratio(part: Any, whole: Any) -> Any:
+    return sa.cast(part, sa.Double) / func.nullif(whole, 0, type_=sa.Double)
+
+
+def _pace(unit: str) -> Any:
+    """The distance walked in a minute, over the lectures that are measured in this unit."""
+    distance, seconds = (
+        func.sum(column).filter(col(Summary.unit) == unit)
+        for column in (Summary.distance, Summary.measured_seconds)
+    )
+    return _ratio(distance, seconds) * 60

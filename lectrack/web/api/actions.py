@@ -1,0 +1,72 @@
+"""Jobs, rooms, and what a lecture is filed under."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict
+
+from lectrack.queries.filter import Name, OptionalName
+from lectrack.queries.overview import Overview, overview
+from lectrack.queries.rows import RoomRow
+from lectrack.storage.requests import resubmit
+from lectrack.storage.rooms import RoomProfile
+from lectrack.web.api.answers import Format, Rows, answer
+from lectrack.web.context import AnyLecture, TheSite
+
+router = APIRouter(tags=["Jobs and rooms"])
+
+RoomName = Annotated[Name, Query(min_length=1)]
+
+
+class Details(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    course: OptionalName = None
+    room: OptionalName = None
+    teacher: OptionalName = None
+
+
+@router.get("/overview")
+def last_night_and_throughput(site: TheSite) -> Overview:
+    return overview(site.library.archive)
+
+
+@router.post("/videos/{id}/retry", status_code=204)
+def track_a_video_again(site: TheSite, lecture: AnyLecture) -> None:
+    """Its result, if it has one, stays until the new one is whole."""
+    lecture.archive.jobs.retry(lecture.video.id)
+    site.chores.work()
+
+
+@router.post("/retry", status_code=204)
+def retry_every_failed_job(site: TheSite) -> None:
+    if resubmit(site.library.archive, None, None):
+        site.chores.work()
+
+
+@router.post("/work", status_code=204)
+def start_on_the_queue(site: TheSite) -> None:
+    site.chores.work()
+
+
+@router.patch("/videos/{id}", status_code=204)
+def set_course_room_and_teacher(site: TheSite, lecture: AnyLecture, details: Details) -> None:
+    site.library.describe(lecture, **details.model_dump(exclude_unset=True))
+    site.chores.wake()
+
+
+@router.get("/rooms", response_model=Rows[RoomRow])
+def list_rooms(site: TheSite, format: Format = "json") -> Response:
+    return answer(site.library.rooms(), format, "rooms")
+
+
+@router.get("/room")
+def read_a_room_profile(site: TheSite, name: RoomName) -> RoomProfile:
+    return site.library.room(name)
+
+
+@router.put("/room", status_code=204)
+def save_a_room_profile(site: TheSite, name: RoomName, profile: RoomProfile) -> None:
+    """The figures of the room's lectures follow."""
+    site.library.save_room(name, profile)
+    site.chores.wake()

@@ -1,0 +1,104 @@
+"""Corrections and truth."""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi import Path as InPath
+from pydantic import BaseModel, ConfigDict
+from starlette.concurrency import run_in_threadpool
+
+from lectrack.errors import InputError
+from lectrack.formats.truth import write_truth
+from lectrack.queries.review import Review
+from lectrack.storage.tables import Correction
+from lectrack.web.api.answers import download
+from lectrack.web.context import TheSite, Tracked
+
+router = APIRouter(prefix="/videos/{id}", tags=["Review"])
+
+Number = Annotated[int, InPath(ge=0, lt=2**31)]
+
+
+class Statement(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Click(Statement):
+    time: float
+    x: float
+    y: float
+
+
+class Span(Statement):
+    start: float
+    end: float
+
+
+class Confirmed(Span):
+    run: str | None = None
+
+
+@router.get("/corrections")
+def list_corrections(lecture: Tracked) -> list[Correction]:
+    return Review(lecture).corrections()
+
+
+@router.post("/sightings", status_code=204)
+def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None:
+    """The teacher is the person at this pixel at this time. The video is tracked again."""
+    Review(lecture).point_out(click.time, click.x, click.y)
+    site.chores.work()
+
+
+@router.post("/absences", status_code=204)
+def mark_the_teacher_absent(site: TheSite, lecture: Tracked, span: Span) -> None:
+    """The video is tracked again."""
+    Review(lecture).mark_absent(span.start, span.end)
+    site.chores.work()
+
+
+@router.delete("/corrections/{number}", status_code=204)
+def remove_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None:
+    """The video is tracked again."""
+    Review(lecture).remove_correction(number)
+    site.chores.work()
+
+
+@router.post("/confirmations", status_code=204)
+def confirm_a_stretch(lecture: Tracked, span: Confirmed) -> None:
+    """Keeps its boxes as truth. If `run` is given, it must still be the current one."""
+    Review(lecture).confirm(span.start, span.end, span.run)
+
+
+@router.delete("/confirmations/{number}", status_code=204)
+def remove_a_confirmation(lecture: Tracked, number: Number) -> None:
+    Review(lecture).remove_confirmation(number)
+
+
+@router.get("/truth", response_class=Response)
+def confirmed_truth_as_csv(lecture: Tracked) -> Response:
+    stream = io.BytesIO()
+    write_truth(Review(lecture).truth(), stream)
+    return download(stream.getvalue(), f"{Path(lecture.video.name).stem}.truth.csv", "text/csv")
+
+
+@router.put("/truth", status_code=204)
+async def upload_a_truth_file(
+    site: TheSite,
+    lecture: Tracked,
+    request: Request,
+    name: Annotated[str, Query(max_length=255, description="For messages.")] = "the file",
+) -> None:
+    """The body is the file: our CSV, MOT, CVAT for video, LaSOT or GOT-10k."""
+    with TemporaryDirectory(dir=lecture.archive.local_folder(lecture.video.id)) as folder:
+        path = Path(folder, "upload")
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                file.write(chunk)
+        try:
+            await run_in_threadpool(site.library.add_truth, lecture, path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None

@@ -1,0 +1,71 @@
+"""The application: its routes, its guard, and how failures are answered."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from lectrack import __version__
+from lectrack.errors import InputError, LectrackError
+from lectrack.queries import Library
+from lectrack.queries.errors import Conflict, NotFound
+from lectrack.web import api, pages
+from lectrack.web.chores import Chores
+from lectrack.web.context import Site
+from lectrack.web.guard import HEALTH_PATH, Guard
+from lectrack.web.pages.rendering import render
+from lectrack.web.playback import Playbacks
+
+_STATUSES = ((NotFound, 404), (Conflict, 409), (InputError, 422), (LectrackError, 503))
+
+
+def create_app(library: Library) -> FastAPI:
+    site = Site(library, Chores(library.archive), Playbacks())
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        site.chores.start()
+        yield
+        site.playbacks.close()
+        site.chores.stop()
+
+    # FastAPI's own documentation pages load from a CDN, so ours is among the pages.
+    app = FastAPI(
+        title="lectrack",
+        version=__version__,
+        description="The teacher's trajectory in each lecture, and what it says across lectures.",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.state.site = site
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.add_api_route(HEALTH_PATH, lambda: {"status": "ok"}, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Guard, settings=library.archive.settings)
+    for kind in (LectrackError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    """One line that names the cause: as `detail` for the API, and as a page for people."""
+    headers = None
+    if isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+        status, detail = 422, f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+    else:
+        status, detail = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
+    detail = detail.encode(errors="replace").decode()
+    if request.scope["path"].startswith("/api/"):
+        return JSONResponse({"detail": detail}, status, headers)
+    return render(request, "error", status, status=status, detail=detail)

@@ -1,0 +1,82 @@
+"""A lecture's page, and its review."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from lectrack.analytics import summarise
+from lectrack.analytics.occupancy import heat_from_bytes
+from lectrack.analytics.positions import camera_moves
+from lectrack.queries import Lecture
+from lectrack.queries.review import Review
+from lectrack.trajectory import UNCERTAIN_SCORE, Trajectory
+from lectrack.web.context import AnyLecture, Site, TheSite, Tracked
+from lectrack.web.guard import MAX_TRUTH_BYTES
+from lectrack.web.pages import charts
+from lectrack.web.pages.rendering import render
+
+MOST_LISTED = 1000
+"""Events on a lecture's page, and stretches in its review."""
+
+router = APIRouter(prefix="/lectures/{id}")
+
+
+def typical_moment(track: Trajectory) -> float:
+    """A time at which the picture shows the room and not a slide."""
+    longest = max(track.tracklets(), key=lambda stretch: stretch.seconds, default=None)
+    return round((longest.start + longest.end) / 2 if longest else track.duration / 2, 3)
+
+
+@router.get("")
+def lecture_page(request: Request, site: TheSite, lecture: AnyLecture) -> Response:
+    heading = _heading(site, lecture)
+    if not lecture.tracked:
+        return render(request, "untracked", **heading)
+    summary = summarise(lecture.track, lecture.layout)
+    return render(
+        request,
+        "lecture",
+        **heading,
+        **_player(site, lecture),
+        summary=summary,
+        camera_moves=camera_moves(lecture.track),
+        events=lecture.track.stretches(),
+        moment=typical_moment(lecture.track),
+        spots=charts.heat_spots(heat_from_bytes(summary.heat)),
+        upload_limit=MAX_TRUTH_BYTES,
+    )
+
+
+@router.get("/review")
+def review_page(request: Request, site: TheSite, lecture: Tracked) -> Response:
+    review = Review(lecture)
+    return render(
+        request,
+        "review",
+        **_heading(site, lecture),
+        **_player(site, lecture),
+        checks=review.checks(),
+        corrections=review.corrections(),
+        confirmations=review.confirmations(),
+    )
+
+
+def _heading(site: Site, lecture: Lecture) -> dict[str, Any]:
+    # The job is read before the track: the other way round, a page could show an old track as done.
+    row = site.library.select(lecture.video.id).videos()[0]
+    return {
+        "lecture": lecture,
+        "video": row,
+        "api": f"/api/videos/{row.video}",
+        "chores": site.chores,
+    }
+
+
+def _player(site: Site, lecture: Lecture) -> dict[str, Any]:
+    return {
+        "track": lecture.track,
+        "timeline": charts.timeline(lecture.track, lecture.places),
+        "accuracy": site.library.select(lecture.video.id).accuracy(),
+        "uncertain": UNCERTAIN_SCORE,
+        "most": MOST_LISTED,
+    }
