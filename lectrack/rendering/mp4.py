@@ -44,7 +44,7 @@ class Encoder:
         self._container, self._step = container, round(step / TIME_BASE)
         rate = Fraction(1 / step).limit_denominator(1001)
         options = {"preset": preset, "crf": "22", "g": str(round(KEY_INTERVAL_S * rate) + 1)}
-        # Without reordering, the first frame is at 0 in any player, whatever it makes of edit lists.
+        # Without reordering, the first frame is at 0 even in a player that ignores edit lists.
         self._stream = container.add_stream("libx264", rate, options | {"bf": "0"})
         codec = self._stream.codec_context
         codec.width, codec.height = (max(side // 2 * 2, 2) for side in size)

@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 
 from lectrack.rendering.mp4 import Progress, redraw
-from lectrack.video.container import Source, open_source
+from lectrack.video.container import MATROSKA, MP4, Source, open_source
 from lectrack.video.ending import index_overruns
 from lectrack.video.picture import Display
 from lectrack.video.pyav import PyAVVideo
@@ -15,8 +15,8 @@ PREVIEW_SIDE = 960
 """The longer side of a preview, in pixels."""
 START_TOLERANCE_S = 0.01
 PLAYABLE = {
-    "mov,mp4,m4a,3gp,3g2,mj2": ({"h264"}, {"aac", "mp3float"}),
-    "matroska,webm": ({"vp8", "vp9"}, {"opus", "vorbis"}),
+    MP4: ({"h264"}, {"aac", "mp3float"}),
+    MATROSKA: ({"vp8", "vp9"}, {"opus", "vorbis"}),
 }
 """The video and sound decoders that Chrome, Firefox and Safari all have, for each container."""
 

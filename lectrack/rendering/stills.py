@@ -10,12 +10,12 @@ from lectrack.errors import VideoError
 from lectrack.trajectory import frame_at
 from lectrack.video.base import Frame
 from lectrack.video.clock import TICK_S
-from lectrack.video.container import open_source
+from lectrack.video.container import MATROSKA, MP4, open_source
 from lectrack.video.picture import Display, Picture
 from lectrack.video.pyav import PyAVVideo
 
 QUALITY = 85
-INDEXED = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm")
+INDEXED = (MP4, MATROSKA)
 """These have one clock and an index, so a frame can be found without reading the whole file."""
 FRAME_LENGTH_S = 0.5
 """A frame this long before the time asked for is still decoded, as it may be the one on show."""

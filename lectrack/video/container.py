@@ -21,6 +21,8 @@ CONTAINERS = (
     "h264,hevc,m4v,mpegvideo,vc1,mjpeg,obu,yuv4mpegpipe"
 )
 """Each holds its own data. Playlists and scripts, which name other files, are left out."""
+MP4, MATROSKA = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm"
+"""FFmpeg's names for these families of containers."""
 STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import av
 
-from lectrack.video.container import Source
+from lectrack.video.container import MATROSKA, MP4, Source
 
 SHORTFALL_S = 1.0
 """A file that holds this much less than its header promises was cut short."""
@@ -36,9 +36,9 @@ def ends_early(path: Path, source: Source, last: list["av.Packet[Any]"], video_e
         return int.from_bytes(header[24:32], "little") * (1 - UNREAD) > size
     if kind == "avi":
         return float((stream.frames - 1) * (stream.time_base or 0)) - video_end > SHORTFALL_S
-    if "mp4" in kind and not stream.frames:
+    if kind == MP4 and not stream.frames:
         return max(((p.pos or 0) + p.size for p in last), default=0) < (1 - UNREAD) * size - 4096
-    if kind in ("matroska,webm", "flv", "mxf", "rm"):
+    if kind in (MATROSKA, "flv", "mxf", "rm"):
         ends = [float(((p.pts or p.dts or 0) + (p.duration or 0)) * p.time_base) for p in last]
         return (container.duration or 0) / av.time_base - max(ends, default=0.0) > SHORTFALL_S
     return False

@@ -109,7 +109,7 @@ def _index(source: Source) -> Ints:
 
 
 def _lost_time(index: Ints, positions: Ints, ticks: Floats) -> Floats:
-    """AVI's time is a count of frames, so it falls behind after damage. Its index knows by how much."""
+    """AVI's time is a count of frames, which falls behind after damage. The index says how far."""
     if not len(index):
         return np.zeros(len(positions))
     at = np.searchsorted(index[:, 0], positions - 8).clip(max=len(index) - 1)

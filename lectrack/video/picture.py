@@ -99,8 +99,9 @@ class Picture:
         if not self._planes:
             field = 2 if self._frame.interlaced_frame else 1
             if self._frame.format.name not in PLANAR:
+                space = None if self._frame.colorspace in RED_AND_BLUE else "ITU601"
                 self._frame = self._frame.reformat(
-                    format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+                    format="yuv420p", dst_colorspace=space, dst_color_range="MPEG", threads=1
                 )
             for plane in self._frame.planes:
                 rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)

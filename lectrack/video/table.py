@@ -10,7 +10,7 @@ import numpy as np
 from lectrack.errors import VideoError
 from lectrack.geometry import Flags, Floats, Ints
 from lectrack.video import clock, quirks
-from lectrack.video.container import Source, check_length
+from lectrack.video.container import MP4, Source, check_length
 from lectrack.video.packets import Mark, Packets, scan
 
 DEFAULT_RATE = 25
@@ -36,6 +36,7 @@ class Clock(NamedTuple):
 class FrameTable:
     """Frames are numbered as they are shown, packets as they lie in the file."""
 
+    container: str
     packets: Packets
     times: Floats
     packet_of: Ints
@@ -74,7 +75,8 @@ def read_table(path: Path, source: Source) -> FrameTable:
     seconds = quirks.second_fields(path, source, packets)
     counted = quirks.order_is_unknown(path, source, packets.stamp[~seconds])
     keys = packets.marked(Mark.KEY) & ~seconds
-    keys[0] |= not keys.any()
+    # An MP4 starts at its first frame, even if damage hides that it is a key frame.
+    keys[0] |= not keys.any() or source.container.format.name == MP4
     broadcast = bool(source.container.format.flags & av.format.Flags.ts_discont.value)
 
     own = (packets.decoding_stamp if counted else packets.best_stamp)[~seconds]
@@ -105,6 +107,7 @@ def read_table(path: Path, source: Source) -> FrameTable:
     shifts = stamps - own[whole] - stamps[order[0]]
     changes = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
     table = FrameTable(
+        source.container.format.name,
         packets,
         times,
         packet_of,
@@ -115,14 +118,14 @@ def read_table(path: Path, source: Source) -> FrameTable:
         clocks=[Clock(int(packets.position[n]), float(shifts[n])) for n in changes],
         counted=counted,
     )
-    return replace(table, holes=_holes(table, step, source.container.format.name))
+    return replace(table, holes=_holes(table, step))
 
 
-def _holes(table: FrameTable, step: float, container: str) -> tuple[range, ...]:
+def _holes(table: FrameTable, step: float) -> tuple[range, ...]:
     """Pauses with signs of loss. Others are a variable frame rate, as screen recorders write."""
     steps = np.diff(table.times)
     pauses = np.flatnonzero(steps > max(HOLE_S, 3.5 * step))
-    if not len(pauses) or "mp4" in container:  # whose index lists even the frames that are lost
+    if not len(pauses) or table.container == MP4:  # whose index lists even the frames that are lost
         return ()
     steady = (steps < 1.5 * step).mean() > STEADY
     stray = table.packets.marked(Mark.AFTER_STRAY_BYTES)
@@ -130,7 +133,8 @@ def _holes(table: FrameTable, step: float, container: str) -> tuple[range, ...]:
     holes = []
     for frame in pauses.tolist():
         before, after = sorted(table.packet_of[frame : frame + 2].tolist())
-        if steady if container in STREAMED else stray[max(before - 3, 0) : after + 1].any():
+        signs = stray[max(before - 3, 0) : after + 1].any()
+        if steady if table.container in STREAMED else signs:
             clean = table.next_keyframe(frame) == frame + 1
             holes.append(range(frame, frame + 1 if clean else table.smear(frame + 1).stop))
     return tuple(holes)

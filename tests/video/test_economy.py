@@ -1,0 +1,76 @@
+"""Reading does no more work, and holds no more memory, than it must."""
+
+import subprocess
+import sys
+from contextlib import closing
+
+import av
+import pytest
+
+from lectrack.video import open_video
+from lectrack.video.feed import Feed
+from tests.media import numbered, write_video
+
+READ_AND_MEASURE = """
+import sys
+from lectrack.video import open_video
+
+video = open_video(sys.argv[1])
+count = len(video.info.times)
+for start in range(0, count, 60):
+    for frame in video.skim(start, start + 60, 0.2):
+        frame.rgb(64)
+    next(video.frames(start + 5)).rgb()  # an iterator that is dropped unfinished
+print(*(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
+"""
+
+
+@pytest.fixture
+def fed(monkeypatch):
+    """The numbers of the packets handed to any decoder."""
+    numbers, packet = [], Feed.packet
+    monkeypatch.setattr(Feed, "packet", lambda self, n: numbers.append(n) or packet(self, n))
+    return numbers
+
+
+@pytest.fixture
+def video(tmp_path, fed):
+    options = {"g": "50", "bf": "0", "x264-params": "scenecut=0"}
+    with closing(open_video(write_video(tmp_path / "a.mp4", 200, options=options))) as opened:
+        fed.clear()
+        yield opened
+
+
+def test_consecutive_reads_decode_no_packet_twice(video, fed):
+    for start in range(0, 200, 13):
+        list(video.skim(start, start + 13, 0.2))
+    assert fed == [n for n in range(200) if n % 50 <= 45]
+    fed.clear()
+    for start in range(0, 200, 7):
+        list(video.frames(start, start + 7))
+    assert fed == list(range(200))
+
+
+def test_key_frames_cost_one_packet_each(video, fed):
+    assert [frame.index for frame in video.skim(0, 200, 2)] == fed == [0, 50, 100, 150]
+    fed.clear()
+    assert [frame.index for frame in video.frames(100, 101)] == fed == [100]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_does_not_grow_with_length(tmp_path):
+    short = write_video(tmp_path / "short.mp4", [numbered(n, (640, 360)) for n in range(120)])
+    with av.open(str(short)) as source, av.open(str(tmp_path / "long.mp4"), "w") as out:
+        stream = out.add_stream_from_template(source.streams.video[0])
+        length = source.streams.video[0].duration
+        for turn in range(50):
+            source.seek(0)
+            for packet in filter(lambda packet: packet.size, source.demux()):
+                packet.pts, packet.dts = packet.pts + turn * length, packet.dts + turn * length
+                packet.stream = stream
+                out.mux(packet)
+    small, large = (
+        int(subprocess.check_output([sys.executable, "-c", READ_AND_MEASURE, path]))
+        for path in (short, tmp_path / "long.mp4")
+    )
+    assert large - small < 40_000  # kB; keeping the skimmed frames would take 400,000
