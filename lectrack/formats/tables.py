@@ -50,7 +50,7 @@ class Table:
     """A file whose delimiter and header have been found. Its rows are read as they are used.
 
     Column names are in lower case, with `_` for spaces. `aliases` maps other names to ours.
-    With nothing `required`, the file has no header: it starts at its first row of four or more
+    With nothing `required`, the file has no header: it starts at its first row of
     numbers, and its columns are named "1", "2" and so on.
     """
 
@@ -105,7 +105,7 @@ class Table:
                     continue
                 while cells and not cells[-1].strip():
                     cells.pop()
-                if not required and len(cells) >= 4 and all(map(_is_number, cells[:4])):
+                if not required and len(cells) >= 4 and sum(map(_is_number, cells[:4])) >= 3:
                     return skip, delimiter, [str(n + 1) for n in range(len(cells))]
                 names = [self._name(cell) for cell in cells]
                 split_here = delimiter in text or not any(each in text for each in ";\t,")
@@ -197,8 +197,12 @@ def _inert(cell: object) -> object:
 
 
 def _split(lines: Iterable[str], delimiter: str) -> "Reader":
-    spaced = (line.strip() for line in lines) if delimiter == " " else lines
-    return csv.reader(spaced, delimiter=delimiter, skipinitialspace=True, strict=True)
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    else:
+        padding = re.compile(f'" +(?=[{delimiter}\\r\\n]|$)')
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
 def _number(cell: str) -> float:

@@ -1,5 +1,6 @@
 """Finding and reading a video's truth in any format, and checking that it is of that video."""
 
+import re
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -78,7 +79,10 @@ def is_truth(path: Path) -> bool:
         if _is_xml(path):
             with path.open("rb") as file:
                 return b"<annotations" in file.read(4096)
-        return "score" not in _table(path).names
+        table = _table(path)
+        if "frame" in table.names:
+            return "score" not in table.names
+        return not re.search("[a-z]{4}", "".join(next(table.rows()).cells.values()), re.IGNORECASE)
     return False
 
 
@@ -89,7 +93,9 @@ def _is_xml(path: Path) -> bool:
 
 def _table(path: Path) -> Table:
     try:
-        return Table(path, frame_rows.REQUIRED, aliases=frame_rows.ALIASES)
+        table = Table(path, frame_rows.REQUIRED, aliases=frame_rows.ALIASES)
+        if table.names[:2] != ["frame", "id"] or "state" in table.names:  # else MOT, with a header
+            return table
     except InputError:
         head = "".join(islice(lines_of(path), TITLE_LINES)).casefold()
         if any(word in head for word in ("state", "visible", "absent", "time")):
