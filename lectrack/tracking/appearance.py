@@ -22,7 +22,8 @@ class Appearance:
     scorer: Scorer
 
     def look(self, sample: Sample, box: Box) -> Floats:
-        x, y, w, h = box.scaled(sample.rgb.shape[1])
+        height, width = sample.rgb.shape[:2]
+        x, y, w, h = box.scaled(width).clipped(width, height)
         patch = crop(
             sample.rgb, Box(x - w / 2, y, 2 * w, h), (2 * WIDTH, HEIGHT), cv2.BORDER_REFLECT
         )

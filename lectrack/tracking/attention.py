@@ -126,11 +126,8 @@ class Focus:
         return best
 
     def _stands_out(self, box: Box) -> bool:
-        return (
-            bool(self.memory.sighted)
-            or cut_off(box, self.aspect)
-            or (stature(box, self.aspect, self.observer.guidance.stage) > 0)
-        )
+        stage = self.observer.guidance.stage
+        return bool(self.memory.sighted) or stature(box, self.aspect, stage) > 0
 
     def _resembles(self, views: list[View]) -> bool:
         gallery = self.memory.gallery

@@ -1,11 +1,28 @@
 """The edge of the frame, where people leave and come back."""
 
-from lectrack.geometry import Box, Flags
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lectrack.geometry import Box, Flags, Floats, intersection
 
 BAND = 1 / 13
 """The depth of the boundary, as a share of the frame's width or height."""
 TOUCHING = 0.01
 """A box this close to an edge runs on beyond it."""
+BODY_WIDTH = 0.4
+"""Of somebody walking, in body heights."""
+
+
+def completed(box: Box) -> Box:
+    """A box cut off at the side, widened beyond the frame to hold the whole person."""
+    width = max(box.w, BODY_WIDTH * box.h)
+    if box.x < TOUCHING:
+        return Box(box.x + box.w - width, box.y, width, box.h)
+    return Box(box.x, box.y, width, box.h) if box.x + box.w > 1 - TOUCHING else box
+
+
+def share_in_frame(xywh: ArrayLike, aspect: float) -> Floats:
+    return np.asarray(intersection(xywh, (0, 0, 1, aspect)) / intersection(xywh, xywh))
 
 
 def at_boundary(box: Box, aspect: float) -> bool:

@@ -1,27 +1,26 @@
 """Links detections into tracklets, and detects more often only where there is doubt.
 
-People are detected at the two ends of a window. The known ones are carried forwards by optical
-flow (TRTrack's neighbour tracklets), the newly detected ones backwards (its candidate tracklets),
-and the two are matched. If that leaves any doubt about somebody who matters, the window is halved.
+People are detected at the two ends of a window. If linking them leaves any doubt about somebody
+who matters, the window is split, and people are detected there too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
-from lectrack.geometry import Box, Flags, Floats, intersection, iou
-from lectrack.tracking.boundary import at_boundary
-from lectrack.tracking.flow import MOVING_SHARE, camera_path, carry, coast
-from lectrack.tracking.matching import match, mean_iou
+from lectrack.geometry import Box, Flags, Floats, intersection
+from lectrack.tracking.boundary import at_boundary, share_in_frame
+from lectrack.tracking.flow import camera_path, centres, stirring, velocity
 from lectrack.tracking.observer import People
 from lectrack.tracking.samples import Sample, Window
-from lectrack.tracking.tracklet import Point, Tracklet, View
+from lectrack.tracking.tracklet import Point, Tracklet
+from lectrack.tracking.trial import Trial
 
 SURE_MATCH = 0.5
 """A match of less mean IoU than this is checked on the samples in between."""
-FAR_MATCH, NEAR_MATCH = 0.35, 0.15
-"""The least mean IoU of a match across several samples, and across one."""
+SURE_CROSSING, SAME_LOOK = 0.65, 0.12
+"""A crossing needs no closer look if flow agrees this well, and the look changed less than this."""
 CROSSING = 0.25
 """Two people cross when this share of the smaller box lies in the other."""
 WALKING = 0.1
@@ -32,8 +31,8 @@ COAST_SECONDS = 1.5
 """How long a tracklet outlives its last detection."""
 VIEW_SECONDS, VIEW_STEP = 0.9, 0.5
 """Views are this far apart in time and, for people who do not matter, in body widths."""
-LOOK_WEIGHT = 1.0
-"""How much likeness counts, beside mean IoU, when people compete for a detection."""
+LEAVING_SHARE = 0.6
+"""Somebody with less than this share of their box in the frame is on their way out."""
 
 
 class Attention(Protocol):
@@ -51,30 +50,11 @@ class Attention(Protocol):
 
 
 @dataclass
-class _Trial:
-    """One attempt to link the live tracklets to the people at the end of a window."""
-
-    window: Window
-    people: People
-    forwards: Floats
-    backwards: Floats
-    weights: Floats
-    pairs: dict[int, int]
-    stirring: Flags
-    """For each tracklet and sample, whether anything moved in its box."""
-
-    @property
-    def newcomers(self) -> list[int]:
-        return [index for index in self.people.sure if index not in self.pairs.values()]
-
-
-@dataclass
 class Scene:
     """Everybody seen so far."""
 
-    live: list[Tracklet]
-    ended: list[Tracklet]
-    count: int = 0
+    live: list[Tracklet] = field(default_factory=list)
+    ended: list[Tracklet] = field(default_factory=list)
     camera_x: float = 0.0
     """How far the camera has panned."""
 
@@ -86,135 +66,123 @@ class Linker:
     def restart(self, sample: Sample) -> None:
         """Begin a shot: nobody carries over from the one before."""
         self._scene.ended += self._scene.live
-        self._scene.live = []
-        self._commit(self._try([sample], self._attention.people(sample)))
+        self._commit(Trial.of([sample], [], self._attention.people(sample)))
 
-    def cover(self, window: Window, people: People | None = None) -> None:
+    def cover(self, window: Window) -> None:
         """Bring the tracklets from the first sample of the window to its last."""
-        people = self._attention.people(window[-1]) if people is None else people
-        trial = self._recovered(self._try(window, people))
-        if len(window) > 2 and self._doubtful(trial):
-            middle = len(window) // 2
-            self.cover(window[: middle + 1])
-            self.cover(window[middle:], people)
-        else:
+        self._resolve(Trial.of(window, self._scene.live, self._attention.people(window[-1])))
+
+    def _resolve(self, trial: Trial) -> None:
+        trial = self._recovered(trial)
+        if len(trial.window) <= 2 or (split := self._doubt(trial)) is None:
             self._commit(trial)
+            return
+        early, late = trial.window[: split + 1], trial.window[split:]
+        between = self._attention.people(late[0])
+        self._resolve(Trial.of(early, trial.tracklets, between, trial.forwards[:, : split + 1]))
+        backwards = trial.backwards[:, split:]
+        self._resolve(Trial.of(late, self._scene.live, trial.people, backwards=backwards))
 
-    def _try(self, window: Window, people: People) -> _Trial:
-        live = self._scene.live
-        boxes = np.reshape([t.box for t in live], (-1, 4))
-        velocities = np.reshape([t.velocity for t in live], (-1, 2))
-        seen = np.array([t.last.frame == window[0].frame.index for t in live], bool)
-        blind = coast(window, boxes, velocities)
-        forwards = blind.copy()
-        forwards[seen] = carry(window, boxes[seen], velocities[seen])
-        found = people.found.xywh
-        arrivals = iou(forwards[:, None, -1], found[None])
-        guesses = np.zeros((len(found), 2))
-        if len(window) > 1 and len(live):
-            nearest = _velocity(window, forwards)[arrivals.argmax(axis=0)]
-            guesses = np.where(arrivals.max(axis=0)[:, None] > NEAR_MATCH, nearest, 0)
-        backwards = carry(window, found, guesses, backwards=True)
-        weights = mean_iou(forwards, backwards)
-        least = FAR_MATCH
-        if len(window) == 2:
-            kept_going = iou(blind[:, None, -1], found[None])
-            weights = (2 * np.maximum(weights, kept_going) + np.minimum(weights, kept_going)) / 3
-            least = NEAR_MATCH
-        stirring = _stirring(window, forwards)
-        pairs = match(self._with_likeness(weights, least, people, stirring.any(axis=1)), 1e-3)
-        return _Trial(window, people, forwards, backwards, weights, pairs, stirring)
-
-    def _with_likeness(
-        self, weights: Floats, least: float, people: People, moving: Flags
-    ) -> Floats:
-        """The weights of the edges, lowered for rivals whose look does not fit."""
-        edges = weights >= least
-        contested = edges & ((edges.sum(axis=0) > 1) | (edges.sum(axis=1) > 1)[:, None])
-        weighed = np.where(edges, weights * people.found.score, 0)
-        for row, column in zip(*np.nonzero(contested & moving[:, None]), strict=True):
-            if views := sorted(self._scene.live[row].views[-8:], key=lambda v: v.quality)[-3:]:
-                likeness = max(float(v.look @ people.view(column).look) for v in views)
-                weighed[row, column] *= np.exp(4 * LOOK_WEIGHT * (likeness - 1))
-        return weighed
-
-    def _doubtful(self, trial: _Trial) -> bool:
-        arriving = trial.backwards[trial.newcomers]
-        walked_in = _stirring(trial.window, arriving).any(axis=1)
-        moving = trial.stirring.any(axis=1)
-        for row, tracklet in enumerate(self._scene.live):
-            if not (moving[row] and self._attention.watches(tracklet)):
+    def _doubt(self, trial: Trial) -> int | None:
+        """The sample on which to detect next, unless all is clear."""
+        window, last = trial.window, len(trial.window) - 1
+        walked_in = stirring(window, trial.backwards[trial.newcomers]).any(axis=1)
+        arrivals = np.compress(walked_in, trial.newcomers).tolist()
+        for row, tracklet in enumerate(trial.tracklets):
+            if not (trial.moving[row] and self._attention.watches(tracklet)):
                 continue
-            if row not in trial.pairs or trial.weights[row, trial.pairs[row]] < SURE_MATCH:
-                return True
-            walking = _travel(trial.window, trial.forwards) > VIEW_STEP
-            walking[row] = False
-            rivals = np.vstack([trial.forwards[walking], arriving[walked_in]])
-            if _overlap(trial.forwards[row], rivals).max(initial=0) > CROSSING:
-                return True
-        return any(
-            self._attention.suspects(trial.people, index)
-            for index in np.compress(walked_in, trial.newcomers)
-        )
-
-    def _recovered(self, trial: _Trial) -> _Trial:
-        for row, tracklet in enumerate(self._scene.live):
             if row not in trial.pairs:
-                around = Box.of(trial.forwards[row, -1])
-                if people := self._attention.recover(trial.people, tracklet, around):
-                    return self._try(trial.window, people)
+                if (split := self._exit(trial.forwards[row])) > 0:
+                    return split
+            elif self._unsure(trial, row, arrivals):
+                return (last + 1) // 2
+        for column in arrivals:
+            split = self._exit(trial.backwards[column, ::-1])
+            if split > 0 and self._attention.suspects(trial.people, column):
+                return last - split
+        return None
+
+    def _exit(self, path: Floats) -> int:
+        """Where to look for the end of somebody's path, or 0 if it is plain that it ends at once."""
+        shares = share_in_frame(path, self._aspect)
+        leaving = np.flatnonzero(shares < LEAVING_SHARE)
+        if len(leaving) and leaving[0] <= 1:
+            return 0
+        if len(leaving):
+            return min(int(leaving[0]) - (shares[leaving[0]] < 0.3), len(path) - 2)
+        return len(path) // 2
+
+    def _unsure(self, trial: Trial, row: int, arrivals: list[int]) -> bool:
+        weight, path = trial.weights[row, trial.pairs[row]], trial.forwards[row]
+        shares = share_in_frame(path, self._aspect)
+        ducked_out = shares[1:-1].min() < min(LEAVING_SHARE, shares[0] / 2, shares[-1] / 2)
+        if weight < SURE_MATCH or ducked_out:
+            return True
+        travel = np.ptp(centres(trial.window, trial.forwards), axis=1).max(axis=1)
+        others = np.arange(len(travel)) != row
+        walking = travel > VIEW_STEP * trial.forwards[:, 0, 2]
+        rivals = np.vstack(
+            [trial.forwards[others & (walking | walking[row])], trial.backwards[arrivals]]
+        )
+        if not _crosses(path, rivals).any():
+            return False
+        column = trial.pairs[row]
+        clear = trial.people.quality(column) > 0.5 and weight >= SURE_CROSSING
+        return not (clear and trial.unlikeness(row, column) < SAME_LOOK)
+
+    def _recovered(self, trial: Trial) -> Trial:
+        for row, tracklet in enumerate(trial.tracklets):
+            around = Box.of(trial.forwards[row, -1])
+            if row not in trial.pairs and (
+                people := self._attention.recover(trial.people, tracklet, around)
+            ):
+                return Trial.of(trial.window, trial.tracklets, people, trial.forwards)
         return trial
 
-    def _commit(self, trial: _Trial) -> None:
-        scene, window, people = self._scene, trial.window, trial.people
-        now, live = window[-1].frame, []
-        steps = np.diff([sample.frame.time for sample in window])
-        for row, tracklet in enumerate(scene.live):
+    def _commit(self, trial: Trial) -> None:
+        scene, now = self._scene, trial.window[-1].frame
+        scene.live = []
+        for row, tracklet in enumerate(trial.tracklets):
             if row in trial.pairs:
-                tracklet.restless_seconds += float(steps @ trial.stirring[row])
                 self._extend(tracklet, trial, row)
             else:
                 tracklet.box = Box.of(trial.forwards[row, -1])
             gone = row not in trial.pairs and self._gone(tracklet, now.time)
-            (scene.ended if gone else live).append(tracklet)
-        for index in trial.newcomers:
-            box, score = people.found.box(index), float(people.found.score[index])
-            tracklet = Tracklet(scene.count, [Point(now.index, now.time, box, score, True)], box)
-            if len(window) > 1:
-                tracklet.velocity = tuple(_velocity(window, trial.backwards[index]).tolist())
-            tracklet.add_view(people.view(index))
-            scene.count += 1
-            live.append(tracklet)
-        scene.live = live
-        scene.camera_x += float(camera_path(window)[-1, 0])
-        for tracklet, crossing in zip(live, _crossing(live), strict=True):
-            x = tracklet.last.box.centre[0] - scene.camera_x
+            (scene.ended if gone else scene.live).append(tracklet)
+        for column in trial.newcomers:
+            scene.live.append(_begin(len(scene.live) + len(scene.ended), trial, column))
+        scene.camera_x += float(camera_path(trial.window)[-1, 0])
+        for tracklet, crossing in zip(scene.live, _crossing(scene.live), strict=True):
             if tracklet.last.frame == now.index:
+                x = tracklet.box.centre[0] - scene.camera_x
                 tracklet.span = min(tracklet.span[0], x), max(tracklet.span[1], x)
             if crossing:
                 tracklet.crossings.append(now.index)
 
-    def _extend(self, tracklet: Tracklet, trial: _Trial, row: int) -> None:
-        column, window = trial.pairs[row], trial.window
-        path = _blend(window, trial.forwards[row], trial.backwards[column])
-        score = float(trial.people.found.score[column])
+    def _extend(self, tracklet: Tracklet, trial: Trial, row: int) -> None:
+        column, window, people = trial.pairs[row], trial.window, trial.people
+        score = float(people.found.score[column])
+        steps = np.diff([sample.frame.time for sample in window])
+        tracklet.restless_seconds += float(steps @ trial.stirring[row])
         if tracklet.last.frame == window[0].frame.index:
-            velocity = _velocity(window, path)
+            path = trial.path(row)
+            speed = velocity(window, path)
             if len(window) == 2 and len(tracklet.points) > 1:
-                velocity = 0.4 * velocity + 0.6 * np.array(tracklet.velocity)
-            tracklet.velocity = tuple(velocity.tolist())
-            if trial.stirring[row].any():
+                speed = 0.4 * speed + 0.6 * np.array(tracklet.velocity)
+            tracklet.velocity = tuple(speed.tolist())
+            if trial.moving[row]:
                 between = min(score, tracklet.last.score)
                 tracklet.points += [
                     Point(sample.frame.index, sample.frame.time, Box(*box), between, False)
                     for sample, box in zip(window[1:-1], path[1:-1].tolist(), strict=True)
                 ]
-        now, tracklet.box = window[-1].frame, trial.people.found.box(column)
+        now, tracklet.box = window[-1].frame, people.found.box(column)
         tracklet.points.append(Point(now.index, now.time, tracklet.box, score, True))
-        if self._wants_view(tracklet, tracklet.views[-1], trial.people.quality(column)):
-            tracklet.add_view(trial.people.view(column))
+        if self._wants_view(tracklet, people.quality(column)):
+            tracklet.add_view(people.view(column))
 
-    def _wants_view(self, tracklet: Tracklet, latest: View, quality: float) -> bool:
+    def _wants_view(self, tracklet: Tracklet, quality: float) -> bool:
+        latest = tracklet.views[-1]
         if quality > latest.quality + 0.3:
             return True
         if tracklet.last.time - latest.time < VIEW_SECONDS:
@@ -224,58 +192,32 @@ class Linker:
 
     def _gone(self, tracklet: Tracklet, now: float) -> bool:
         """For an unmatched tracklet. At the boundary this is TRTrack's equation 4."""
-        box = tracklet.box
-        leaving = box.clipped(1, self._aspect).area < 0.6 * box.area
-        return now - tracklet.last.time > COAST_SECONDS or (
+        leaving = share_in_frame(tracklet.box, self._aspect) < LEAVING_SHARE
+        return now - tracklet.last.time > COAST_SECONDS or bool(
             leaving and at_boundary(tracklet.last.box, self._aspect)
         )
 
 
-def _blend(window: Window, forwards: Floats, backwards: Floats) -> Floats:
-    """One path from both. Each is bent to meet the far detection, and trusted near its own."""
-    times = np.array([sample.frame.time for sample in window])
-    late = ((times - times[0]) / (times[-1] - times[0]))[:, None]
-    forwards_bent = forwards + late * (backwards[-1] - forwards[-1])
-    backwards_bent = backwards + (1 - late) * (forwards[0] - backwards[0])
-    return np.asarray((1 - late) * forwards_bent + late * backwards_bent)
-
-
-def _centres(window: Window, paths: Floats) -> Floats:
-    """The centres of boxes with the camera's motion taken out."""
-    return paths[..., :2] + paths[..., 2:] / 2 - camera_path(window)
-
-
-def _velocity(window: Window, paths: Floats) -> Floats:
-    """Per second, over the last two steps."""
-    centres, since = _centres(window, paths), max(len(window) - 3, 0)
-    seconds = window[-1].frame.time - window[since].frame.time
-    return np.asarray((centres[..., -1, :] - centres[..., since, :]) / seconds)
-
-
-def _travel(window: Window, paths: Floats) -> Floats:
-    """How far each path ranges, in widths of its box."""
-    return np.asarray(np.ptp(_centres(window, paths), axis=1).max(axis=1) / paths[:, 0, 2])
-
-
-def _stirring(window: Window, paths: Floats) -> Flags:
-    shares = [
-        [sample.change.share_in(Box(*box)) for sample, box in zip(window[1:], path, strict=False)]
-        for path in paths.tolist()
-    ]
-    return np.reshape(shares, (len(paths), len(window) - 1)) >= MOVING_SHARE
+def _begin(number: int, trial: Trial, column: int) -> Tracklet:
+    now, found = trial.window[-1].frame, trial.people.found
+    first = Point(now.index, now.time, found.box(column), float(found.score[column]), True)
+    tracklet = Tracklet(number, [first], first.box, views=[trial.people.view(column)])
+    if len(trial.window) > 1:
+        tracklet.velocity = tuple(velocity(trial.window, trial.backwards[column]).tolist())
+    return tracklet
 
 
 def _crossing(tracklets: list[Tracklet]) -> Flags:
-    """Who overlaps somebody of about their size, while one of the two is on the move."""
+    """Who is crossing somebody now, with one of the two on the move."""
     boxes = np.reshape([t.box for t in tracklets], (-1, 4))
     walking = np.array([np.hypot(*t.velocity) > WALKING * t.box.h for t in tracklets], bool)
-    alike = np.abs(np.log(boxes[:, None, 3] / boxes[:, 3])) < np.log(SIZE_RATIO)
-    pairs = (_overlap(boxes[:, None], boxes) > CROSSING) & alike & (walking[:, None] | walking)
+    pairs = _crosses(boxes[:, None], boxes) & (walking[:, None] | walking)
     np.fill_diagonal(pairs, False)
     return np.asarray(pairs.any(axis=1))
 
 
-def _overlap(a: Floats, b: Floats) -> Floats:
-    """The share of the smaller box that lies in the other."""
+def _crosses(a: Floats, b: Floats) -> Flags:
+    """Whether boxes overlap and are near enough in size to be mixed up."""
     smaller = np.minimum(a[..., 2:].prod(axis=-1), b[..., 2:].prod(axis=-1))
-    return np.asarray(intersection(a, b) / smaller)
+    alike = np.abs(np.log(a[..., 3] / b[..., 3])) < np.log(SIZE_RATIO)
+    return np.asarray(alike & (intersection(a, b) > CROSSING * smaller))

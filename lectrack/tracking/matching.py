@@ -12,17 +12,17 @@ def mean_iou(neighbours: Floats, candidates: Floats) -> Floats:
     return np.asarray(iou(neighbours[:, None], candidates[None]).mean(axis=-1))
 
 
-def match(weights: Floats, least: float) -> dict[int, int]:
-    """Equation 2: the column matched to each row, over the edges that weigh at least `least`.
+def match(weights: Floats) -> dict[int, int]:
+    """Equation 2: the column matched to each row, over the edges that weigh anything.
 
     Hopcroft-Karp knows no weights, so where it had a choice the heaviest matching is taken.
     """
-    edges = weights >= least
+    edges = weights > 0
     if not edges.any():
         return {}
     columns = maximum_bipartite_matching(csr_array(edges), perm_type="column")
     if np.count_nonzero(columns >= 0) < np.count_nonzero(edges):
         # Each row gets a spare column, worth next to nothing, which stands for no match.
-        spared = np.hstack([np.where(edges, weights, 0), 1e-6 * np.eye(len(weights))])
+        spared = np.hstack([weights, 1e-9 * np.eye(len(weights))])
         _, columns = min_weight_full_bipartite_matching(csr_array(spared), maximize=True)
     return {row: int(column) for row, column in enumerate(columns) if 0 <= column < edges.shape[1]}

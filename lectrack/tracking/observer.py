@@ -8,7 +8,7 @@ from lectrack.geometry import Box, Floats, inside, intersection, iou
 from lectrack.guidance import Guidance
 from lectrack.models.base import Detections, Detector
 from lectrack.tracking.appearance import Appearance
-from lectrack.tracking.boundary import cut_off
+from lectrack.tracking.boundary import completed, cut_off
 from lectrack.tracking.samples import Sample
 from lectrack.tracking.tracklet import View
 
@@ -97,7 +97,8 @@ class Observer:
         for zone in self.guidance.ignore:
             # Nobody is picked up there, but a teacher who walks through is not dropped.
             score = np.where(inside(zone, centres), np.minimum(score, SURE_SCORE - 0.01), score)
-        return People(sample, Detections(xywh[keep], score[keep]), self.appearance)
+        whole = np.reshape([completed(Box(*box)) for box in xywh[keep].tolist()], (-1, 4))
+        return People(sample, Detections(whole, score[keep]), self.appearance)
 
 
 def _repeats(xywh: Floats, score: Floats) -> np.ndarray:

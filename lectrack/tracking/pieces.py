@@ -111,7 +111,7 @@ def _link(pieces: list[Piece]) -> None:
     for index, piece in enumerate(pieces):
         start, tracklet = piece.first.time, piece.tracklet
         for earlier in by_end[bisect_left(ends, start - MEMORY_SECONDS) : bisect_left(ends, start)]:
-            if (cost := _jump(pieces[earlier].last, piece.first)) is not None:
+            if (cost := jump(pieces[earlier].last, piece.first)) is not None:
                 piece.links[earlier] = cost
         if (own := latest.get(tracklet.id)) is not None:
             piece.links[own] = 0.0
@@ -120,7 +120,8 @@ def _link(pieces: list[Piece]) -> None:
         latest[tracklet.id] = index
 
 
-def _jump(last: Point, first: Point) -> float | None:
+def jump(last: Point, first: Point) -> float | None:
+    """What it costs to take two points for one person, unless nobody could get there."""
     (x0, y0), (x1, y1) = last.box.centre, first.box.centre
     low, high = sorted((last.box.h, first.box.h))
     distance = np.hypot(x1 - x0, y1 - y0) / high / (REACH + SPEED * (first.time - last.time))

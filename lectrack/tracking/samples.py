@@ -46,6 +46,17 @@ class Sample:
         return not moved and np.count_nonzero(change.changed) <= STILL_PIXELS
 
 
+def frame_alone(video: Video, index: int) -> Frame | None:
+    """None if the frame is damaged."""
+    frames = list(video.frames(index, index + 1))
+    return frames[0] if frames else None
+
+
+def sample_at(video: Video, index: int) -> Sample | None:
+    frame = frame_alone(video, index)
+    return Sample.of(frame) if frame else None
+
+
 Window = list[Sample]
 """Samples in order. People were detected on the first, and will be on the last."""
 

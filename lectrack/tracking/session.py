@@ -21,10 +21,10 @@ from lectrack.tracking.identity import Choice, Identifier
 from lectrack.tracking.linker import Linker, Scene
 from lectrack.tracking.observer import Observer
 from lectrack.tracking.pieces import cut_up
-from lectrack.tracking.samples import Sample, Sampler, Window
+from lectrack.tracking.samples import Sample, Sampler, Window, sample_at
 from lectrack.tracking.settle import Settler, Timeline
 from lectrack.tracking.steps import Step, StepReport
-from lectrack.tracking.survey import check_sighting, sample_at, survey
+from lectrack.tracking.survey import check_sighting, survey
 from lectrack.tracking.templates import TemplateTracker
 from lectrack.tracking.tracklet import View
 from lectrack.trajectory import Trajectory, frame_at
@@ -49,7 +49,7 @@ class _State:
     started: bool = False
     second_pass: bool = False
     memory: Memory = field(default_factory=Memory)
-    scene: Scene = field(default_factory=lambda: Scene([], []))
+    scene: Scene = field(default_factory=Scene)
     timeline: Timeline = field(default_factory=Timeline)
 
 
@@ -205,7 +205,9 @@ class Session:
             memory.sighted = state.memory.sighted
             self._state = _State(Step.SEARCH, state.fine, second_pass=True, memory=memory)
             return "the survey took somebody else for the teacher: going round again"
-        self._result = Settler(self.video, state.timeline).trajectory(choices, self._guidance)
+        self._result = Settler(self.video, state.timeline, self._networks).trajectory(
+            choices, self._guidance
+        )
         return f"in view for {self._result.coverage:.0%}" if choices else "no teacher"
 
     def _choose(self) -> list[Choice]:

@@ -1,15 +1,19 @@
 """From the teacher's pieces to a box or a reason on every frame."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from lectrack.geometry import Box, Floats
 from lectrack.guidance import Guidance
-from lectrack.tracking.boundary import at_boundary, cut_off
+from lectrack.tracking.boundary import at_boundary, cut_off, share_in_frame
 from lectrack.tracking.identity import Choice
-from lectrack.tracking.linker import COAST_SECONDS
+from lectrack.tracking.linker import COAST_SECONDS, LEAVING_SHARE
+from lectrack.tracking.pieces import jump
 from lectrack.tracking.samples import SAMPLE_SECONDS
+from lectrack.tracking.templates import TemplateTracker
+from lectrack.tracking.trace import trace
 from lectrack.tracking.tracklet import Point
 from lectrack.trajectory import State, Trajectory, frame_at
 from lectrack.video.base import Video
@@ -17,8 +21,8 @@ from lectrack.video.cuts import sharpest_change
 
 EDGE_GAP_SECONDS = 0.5
 """Somebody half out of the frame who goes unseen for longer than this has left it."""
-LAST_SLIVER = 0.5
-"""A leaving box is carried on until this share of what was last detected is left."""
+LEAVE_SECONDS = 0.7
+"""A leaving box is carried on, unseen, for no longer than this."""
 
 
 @dataclass
@@ -39,8 +43,8 @@ class Timeline:
 
 
 class Settler:
-    def __init__(self, video: Video, timeline: Timeline) -> None:
-        self._video, self._timeline = video, timeline
+    def __init__(self, video: Video, timeline: Timeline, networks: TemplateTracker) -> None:
+        self._video, self._timeline, self._networks = video, timeline, networks
         self._times, self._aspect = video.info.times, video.info.height / video.info.width
         self._after = dict(timeline.cuts)
         self._before = {after: before for before, after in timeline.cuts}
@@ -53,7 +57,7 @@ class Settler:
         info, count = self._video.info, len(self._times)
         state = np.full(count, State.ABSENT, np.uint8)
         values = np.full((count, 5), np.nan)
-        visits = self._visits(choices)
+        visits = self._traced(self._visits(choices))
         for points, following in zip(visits, [*visits[1:], None], strict=False):
             opening, _ = self._outermost(points, -1)
             closing, cause = self._outermost(points, 1)
@@ -81,22 +85,39 @@ class Settler:
         )  # fmt: skip
 
     def _visits(self, choices: list[Choice]) -> list[list[Point]]:
-        """The teacher's points, split wherever nothing may be interpolated between two."""
+        """The teacher's points, split wherever they pass to another tracklet."""
         groups: list[list[Choice]] = []
         for choice in choices:
-            if groups and choice.joined and self._bridges(groups[-1][-1], choice):
+            if choice.joined and groups[-1][-1].piece.tracklet is choice.piece.tracklet:
                 groups[-1].append(choice)
             else:
                 groups.append([choice])
         return [_scored(group) for group in groups]
 
-    def _bridges(self, before: Choice, after: Choice) -> bool:
-        last, first = before.piece.last, after.piece.first
-        if before.piece.tracklet is after.piece.tracklet:
-            return True
+    def _traced(self, visits: list[list[Point]]) -> list[list[Point]]:
+        """Each visit lengthened as far as its shot and its neighbours allow."""
+        seams, traced = self._timeline.seams, []
+        for index, points in enumerate(visits):
+            first, last = points[0], points[-1]
+            low = seams[bisect_right(seams, first.frame) - 1] - 1
+            high = seams[bisect_left(seams, last.frame)] + 1
+            if traced:
+                low = max(low, traced[-1][-1].frame)
+            if index + 1 < len(visits):
+                high = min(high, visits[index + 1][0].frame)
+            before = [] if first.frame in seams else trace(self._video, self._networks, first, low)
+            after = [] if last.frame in seams else trace(self._video, self._networks, last, high)
+            points = [*before[::-1], *points, *after]
+            if traced and self._bridges(traced[-1][-1], points[0]):
+                points = traced.pop() + points
+            traced.append(points)
+        return traced
+
+    def _bridges(self, last: Point, first: Point) -> bool:
+        """Whether the teacher can be taken to have stayed in view between two points."""
         longest = EDGE_GAP_SECONDS if cut_off(last.box, self._aspect) else COAST_SECONDS
         cut = any(last.frame <= frame < first.frame for frame in self._after)
-        return first.time - last.time <= longest and not cut
+        return first.time - last.time <= longest and not cut and jump(last, first) is not None
 
     def _outermost(self, points: list[Point], way: int) -> tuple[Point, State]:
         """The visit's last frame, or for a `way` of -1 its first, and what happens beyond it."""
@@ -109,13 +130,13 @@ class Settler:
             before, after = sorted((end.frame, across))
             frame = self._cut_between(before, after) - (way > 0)
             cause = State.ABSENT if self._damaged[before:after].any() else State.CUT
-        elif at_boundary(box, self._aspect):
-            frame, box = self._leaving(end, inner, beyond)
-            cause = State.OUT_OF_VIEW
+        elif leaving := self._leaving(end, inner, way):
+            (frame, box), cause = leaving, State.OUT_OF_VIEW
         else:
             before, after = sorted((end.frame, beyond))
             change = sharpest_change(self._video.frames(before, after + 1), box)
-            frame, cause = end.frame if change is None else change - (way > 0), State.OCCLUDED
+            frame = end.frame if change is None else change - (way > 0)
+            cause = State.OUT_OF_VIEW if at_boundary(box, self._aspect) else State.OCCLUDED
         return Point(frame, float(self._times[frame]), box, end.score, False), cause
 
     def _cut_between(self, before: int, after: int) -> int:
@@ -128,20 +149,20 @@ class Settler:
             self._exact[before] = found or after
         return self._exact[before]
 
-    def _leaving(self, end: Point, inner: Point, beyond: int) -> tuple[int, Box]:
-        """Carry a box on at the speed it had, short of the sample on which it was gone."""
-        frame, box, way = end.frame, end.box, 1 if beyond > end.frame else -1
-        if inner is not end:
-            (x0, y0), (x1, y1) = inner.box.centre, end.box.centre
-            # Of a box cut off by the edge only one side moves, and its centre at half that speed.
-            speed = (2 if cut_off(box, self._aspect) else 1) / (end.time - inner.time)
-            for index in range(end.frame + way, beyond, way):
-                share = speed * (self._times[index] - end.time)
-                moved = end.box.moved((x1 - x0) * share, (y1 - y0) * share).clipped(1, self._aspect)
-                if moved.area < LAST_SLIVER * end.box.area:
-                    break
-                frame, box = index, moved
-        return frame, box
+    def _leaving(self, end: Point, inner: Point, way: int) -> tuple[int, Box] | None:
+        """The last frame in view of a box that keeps its speed, if that soon takes it out."""
+        if inner is end or not at_boundary(end.box, self._aspect):
+            return None
+        speed = np.subtract(end.box.centre, inner.box.centre) / (end.time - inner.time)
+        frame, box = end.frame, end.box
+        for index in range(
+            end.frame + way, frame_at(self._times, end.time + way * LEAVE_SECONDS) + way, way
+        ):
+            moved = end.box.moved(*speed * (self._times[index] - end.time))
+            if share_in_frame(moved, self._aspect) < LEAVING_SHARE:
+                return frame, box
+            frame, box = index, moved
+        return None
 
 
 def _scored(visit: list[Choice]) -> list[Point]:

@@ -10,7 +10,7 @@ from lectrack.guidance import Sighting
 from lectrack.tracking.gallery import Gallery
 from lectrack.tracking.observer import Observer
 from lectrack.tracking.presence import stature
-from lectrack.tracking.samples import Sample
+from lectrack.tracking.samples import sample_at
 from lectrack.tracking.tracklet import View
 from lectrack.trajectory import frame_at
 from lectrack.video.base import Video, VideoInfo
@@ -53,11 +53,6 @@ def check_sighting(sighting: Sighting, info: VideoInfo) -> None:
     if min(box.w, box.h) < 0 or not Box(0, 0, info.width, info.height).contains(*box.centre):
         spelled = ",".join(f"{value:g}" for value in box)
         raise InputError(f"the box {spelled} is outside {name}'s {info.width}×{info.height} frame")
-
-
-def sample_at(video: Video, frame: int) -> Sample | None:
-    """None if the frame is damaged."""
-    return next((Sample.of(found) for found in list(video.frames(frame, frame + 1))), None)
 
 
 def _survey(video: Video, observer: Observer) -> Findings:

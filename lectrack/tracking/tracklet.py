@@ -21,8 +21,8 @@ def _encode(array: Floats) -> str:
 
 Vector = Annotated[
     Floats,
-    PlainSerializer(_encode),
     PlainValidator(lambda text: np.load(io.BytesIO(base64.b64decode(text)))),
+    PlainSerializer(_encode),
 ]
 """An array that can stand in a checkpoint."""
 

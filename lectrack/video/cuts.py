@@ -31,10 +31,10 @@ class Change:
     changed: Flags
     """The pixels of the thumbnail that changed by more than the light and the camera explain."""
 
-    def share_in(self, box: Box) -> float:
-        """The changed share of a box, given in fractions of the picture's width."""
-        part = _crop(self.changed, box)
-        return float(np.count_nonzero(part) / part.size) if part.size else 0.0
+    def share_in(self, xywh: Floats) -> Floats:
+        """The changed share of each box, given in fractions of the picture's width."""
+        parts = [_crop(self.changed, Box(*box)) for box in xywh.tolist()]
+        return np.array([np.count_nonzero(part) / max(part.size, 1) for part in parts])
 
 
 def thumbnail(grey: Image) -> Floats:
@@ -70,7 +70,7 @@ def sharpest_change(frames: Iterable[Frame], box: Box | None = None) -> int | No
 
 
 def _crop(picture: np.ndarray, box: Box) -> np.ndarray:
-    x, y, w, h = box.scaled(picture.shape[1])
+    x, y, w, h = (side * picture.shape[1] for side in box)
     return picture[max(int(y), 0) : max(int(y + h) + 1, 0), max(int(x), 0) : max(int(x + w) + 1, 0)]
 
 
