@@ -89,9 +89,9 @@ def _sprite(figure: Figure, height: int, pose: int) -> tuple[Image, Floats, Box]
     small = cv2.resize(person, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     small = small[:, :: np.sign(height)]
     body = cv2.GaussianBlur(cv2.erode(small[..., 3], np.ones((2, 2))), (3, 3), 0.6) / 255
-    shadow = np.zeros(body.shape)
     centre, axes = (body.shape[1] // 2, abs(height) - 4), (round(w * scale / 2), 7)
-    shadow = cv2.GaussianBlur(cv2.ellipse(shadow, centre, axes, 0, 0, 360, 0.35, -1), (0, 0), 5)
+    spot = cv2.ellipse(np.zeros(body.shape), centre, axes, 0, 0, 360, 0.35, -1)
+    shadow = cv2.GaussianBlur(spot, (0, 0), 5)
     alpha = body + shadow * (1 - body)
     colour = small[..., :3] * (body / alpha.clip(min=1e-6))[..., None]
     box = Box.of(cv2.boundingRect((body > 0.5).astype(np.uint8)))

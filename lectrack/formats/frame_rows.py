@@ -56,10 +56,9 @@ def times(table: Table, columns: Columns) -> Floats:
 def boxes(table: Table, columns: Columns, names: Sequence[str] = BOX) -> Floats:
     """NaN where a row has no box, or one with no area."""
     xywh = np.column_stack([columns.numbers[name] for name in names])
-    empty = np.isnan(xywh)
-    refuse(table, columns, empty.any(1) & ~empty.all(1), "a box needs all of x, y, w and h")
-    sized = (xywh[:, 2:] > 0).all(1)
-    refuse(table, columns, (xywh[:, 2:] < -1).any(1), "the box has a negative width or height")
+    refuse(table, columns, np.isnan(xywh).sum(axis=1) % 4 > 0, "a box needs all of x, y, w and h")
+    sized = (xywh[:, 2] > 0) & (xywh[:, 3] > 0)
+    refuse(table, columns, xywh[:, 2:].min(axis=1) < -1, "the box has a negative width or height")
     return np.where(sized[:, None], xywh, np.nan)
 
 

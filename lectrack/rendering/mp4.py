@@ -53,7 +53,7 @@ class Encoder:
 
     def add(self, time: float, rgb: Image) -> None:
         even = rgb[: self._stream.height, : self._stream.width]
-        planes = np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420))
+        planes = np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), np.uint8)
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts, frame.time_base = round(time / TIME_BASE), TIME_BASE
         self._mux(self._stream.encode(frame))

@@ -53,7 +53,7 @@ def open_source(path: Path) -> Source:
         raise
     if stream.codec_context.name in ("h264", "hevc"):
         # FFmpeg's guesses at missing stamps hold only for the simpler reordering of older codecs.
-        container.flags &= ~av.container.Flags.gen_pts.value
+        container.flags &= ~av.container.Flags.gen_pts.value  # type: ignore[operator]
     return Source(container, stream)
 
 

@@ -117,7 +117,7 @@ class Cursor:
     def _push(self, number: int, plan: Plan) -> list[av.VideoFrame]:
         """Decode a packet, labelled with its frame, unless no wanted frame needs it."""
         packet, index = self._feed.packet(number), int(self._table.frame_of[number])
-        if packet is None:
+        if packet is None or (plan.dropped is not None and index >= 0 and plan.dropped[index]):
             return []
         wanted = index >= self._start and plan.between(index, index + 1)
         needed = wanted or index < 0 or self._table.counted

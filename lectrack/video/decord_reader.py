@@ -13,7 +13,7 @@ from lectrack.geometry import runs
 from lectrack.video.base import Frame
 from lectrack.video.container import MATROSKA, MP4
 from lectrack.video.picture import Display, Picture
-from lectrack.video.plan import Plan, every_frame, spaced_frames, these_frames
+from lectrack.video.plan import Plan, every_frame, skim_plan
 from lectrack.video.pyav import PyAVVideo
 
 SEEKABLE = (MP4, MATROSKA, "avi", "flv")
@@ -54,7 +54,7 @@ class DecordVideo:
 
     def skim(self, start: int, stop: int, interval: float) -> Iterator[Frame]:
         if interval not in self._skims:
-            self._skims[interval] = these_frames(self._table, spaced_frames(self._table, interval))
+            self._skims[interval] = skim_plan(self._table, interval)
         return self._read(self._skims[interval].between(start, stop), skimming=True)
 
     def damaged(self) -> list[tuple[int, int]]:
@@ -66,7 +66,7 @@ class DecordVideo:
     def _read(self, frames: Sequence[int], *, skimming: bool) -> Iterator[Frame]:
         display = Display(self.info.width, self.info.height)  # decord turns pictures itself
         for index in frames:
-            reader, position = self._readers.pop(skimming, None) or (self._open(), 0)
+            reader, position = self._readers.pop(skimming, ()) or (self._open(), 0)
             key = int(self._landings[np.searchsorted(self._landings, index, "right") - 1])
             try:
                 if not key <= position <= index:

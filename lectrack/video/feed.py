@@ -25,6 +25,8 @@ class Feed:
     def __init__(self, path: Path, table: FrameTable) -> None:
         self._path, self._table = path, table
         self.source = open_source(path)
+        self._number: int
+        """Of `_packet`, the next to be given."""
         self._begin()
 
     def packet(self, number: int) -> "av.Packet[Any] | None":
@@ -68,7 +70,7 @@ class Feed:
             return False
         self._packets = demux(self.source, stream)
         for packet in islice(self._packets, LANDING_PACKETS):
-            there = np.flatnonzero(known.position == packet.pos) if packet.pos is not None else []
+            there = np.flatnonzero(known.position == (-2 if packet.pos is None else packet.pos))
             same = [int(n) for n in there if known.size[n] == packet.size]
             if len(same) == 1:
                 self._packet, self._number = packet, same[0]

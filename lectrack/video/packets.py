@@ -48,7 +48,7 @@ class Packets:
         return np.where(np.isnan(self.stamp), self.decoding_stamp, self.stamp)
 
     def marked(self, mark: Mark) -> Flags:
-        return (self.marks & mark.value) != 0
+        return (self.marks & mark.value).astype(bool)
 
 
 def demux(source: Source, *streams: Stream) -> Iterator["av.Packet[Any]"]:

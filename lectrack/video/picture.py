@@ -9,14 +9,14 @@ from typing import Self
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from lectrack.geometry import Floats, Image
+from lectrack.geometry import Image
 
 PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
-RED_AND_BLUE = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
-"""Their weights in brightness, by FFmpeg's number for the colour space: BT.709 and BT.2020."""
-BT601 = (0.299, 0.114)
+RGB_SPACE = 0
+"""FFmpeg's number for the colour space of pictures that are not YUV."""
 
 _per_thread = threading.local()
 
@@ -80,12 +80,14 @@ class Picture:
         self._planes: list[Pyramid] = []
 
     def rgb(self, width: int | None = None) -> Image:
-        size = self._display.stored_size(width)
-        if size == (self._frame.width, self._frame.height) and not self._frame.interlaced_frame:
-            return self._display.upright(_unscaled_rgb(self._frame))
-        yuv = cv2.merge([plane.scaled(size) for plane in self._pyramids()])
-        matrix = _yuv_to_rgb(self._frame.colorspace, self._full_range)
-        return self._display.upright(np.asarray(cv2.transform(yuv, matrix)))
+        size, frame = self._display.stored_size(width), self._frame
+        if size != (frame.width, frame.height) or frame.interlaced_frame:
+            frame = av.VideoFrame(*size, "yuv420p")
+            for plane, pyramid in zip(frame.planes, self._pyramids(), strict=True):
+                _pixels(plane)[:] = pyramid.scaled((plane.width, plane.height))
+            frame.colorspace = self._frame.colorspace
+            frame.color_range = ColorRange.JPEG if self._full_range else ColorRange.MPEG
+        return self._display.upright(_to_rgb(frame))
 
     def grey(self, width: int | None = None) -> Image:
         luma = self._pyramids()[0].scaled(self._display.stored_size(width))
@@ -99,18 +101,19 @@ class Picture:
         if not self._planes:
             field = 2 if self._frame.interlaced_frame else 1
             if self._frame.format.name not in PLANAR:
-                space = None if self._frame.colorspace in RED_AND_BLUE else "ITU601"
+                space = "ITU601" if self._frame.colorspace == RGB_SPACE else None
                 self._frame = self._frame.reformat(
                     format="yuv420p", dst_colorspace=space, dst_color_range="MPEG", threads=1
                 )
-            for plane in self._frame.planes:
-                rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
-                self._planes.append(Pyramid(rows[::field, : plane.width]))
+            self._planes = [Pyramid(_pixels(plane)[::field]) for plane in self._frame.planes]
         return self._planes
 
 
-def _unscaled_rgb(frame: av.VideoFrame) -> Image:
-    """With no scaling to do, FFmpeg converts several times as fast as OpenCV."""
+def _pixels(plane: VideoPlane) -> Image:
+    return np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width]
+
+
+def _to_rgb(frame: av.VideoFrame) -> Image:
     if not hasattr(_per_thread, "converter"):
         _per_thread.converter = VideoReformatter()
     converted = _per_thread.converter.reformat(
@@ -127,13 +130,3 @@ def _resized(image: Image, size: tuple[int, int]) -> Image:
 def _luma_to_grey(full_range: bool) -> Image:
     levels = np.arange(256) if full_range else (np.arange(256) - 16) * 255 / 219
     return np.asarray(levels.round().clip(0, 255), np.uint8)
-
-
-@cache
-def _yuv_to_rgb(colour_space: int, full_range: bool) -> Floats:
-    red, blue = RED_AND_BLUE.get(colour_space, BT601)
-    luma = np.array([red, 1 - red - blue, blue])
-    u, v = (np.eye(3)[2] - luma) / (2 - 2 * blue), (np.eye(3)[0] - luma) / (2 - 2 * red)
-    spans = [[255], [255], [255]] if full_range else [[219], [224], [224]]
-    inverse = np.linalg.inv(np.array([luma, u, v]) * spans / 255)
-    return np.column_stack([inverse, -inverse @ [0 if full_range else 16, 128, 128]])

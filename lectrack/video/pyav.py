@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
+from threading import RLock
 
 import av
 import numpy as np
 
 from lectrack.errors import VideoError
 from lectrack.geometry import runs
+from lectrack.video.anchors import anchors_suffice
 from lectrack.video.base import Frame, VideoInfo
 from lectrack.video.container import check_size, open_source
 from lectrack.video.cursor import Cursor
 from lectrack.video.picture import Display, Picture
-from lectrack.video.plan import Plan, every_frame, spaced_frames, these_frames
+from lectrack.video.plan import Plan, every_frame, skim_plan, these_frames
 from lectrack.video.table import read_table
 
 IDLE_CURSORS = 3
 """Decoders kept between reads, so that a read can go on where an earlier one stopped."""
+TRIAL_WORTH_PIXELS = 3e9
+"""From about a minute of 1080p, a trial of cheaper skimming costs less than it can save."""
 
 
 class PyAVVideo:
@@ -33,7 +38,7 @@ class PyAVVideo:
         self._exact = every_frame(table)
         self._skims: dict[float, Plan] = {}
         self._idle: list[Cursor] = []
-        self._closed = False
+        self._lock, self._closed = RLock(), False
         for key in table.keyframes.tolist():
             first = next(self._read(these_frames(table, [key]), key, key + 1), None)
             if first:
@@ -56,8 +61,8 @@ class PyAVVideo:
 
     def skim(self, start: int, stop: int, interval: float) -> Iterator[Frame]:
         if interval not in self._skims:
-            frames = spaced_frames(self.table, interval)
-            self._skims[interval] = these_frames(self.table, frames, skimming=True)
+            enough = self._anchors_suffice
+            self._skims[interval] = skim_plan(self.table, interval, anchors_suffice=enough)
         return self._pictures(self._skims[interval], start, stop)
 
     def damaged(self) -> list[tuple[int, int]]:
@@ -65,8 +70,12 @@ class PyAVVideo:
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self._trim()
+
+    @cached_property
+    def _anchors_suffice(self) -> bool:
+        pixels = self.info.width * self.info.height * len(self.info.times)
+        return pixels >= TRIAL_WORTH_PIXELS and anchors_suffice(self._path, self.table)
 
     def _pictures(self, plan: Plan, start: int, stop: int) -> Iterator[Frame]:
         for index, frame in self._read(plan, start, stop):
@@ -76,11 +85,16 @@ class PyAVVideo:
         frames = plan.between(start, stop)
         if not frames:
             return
-        cursor = self._take_cursor(plan, frames[0])
+        with self._lock:
+            cursor = self._take_cursor(plan, frames[0])
         try:
             yield from cursor.read(plan, frames)
         finally:
             self._idle.append(cursor)
+            self._trim()
+
+    def _trim(self) -> None:
+        with self._lock:
             while len(self._idle) > (0 if self._closed else IDLE_CURSORS):
                 self._idle.pop(0).close()
 

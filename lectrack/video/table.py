@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import av
 import numpy as np
 
 from lectrack.errors import VideoError
@@ -21,6 +20,8 @@ HOLE_S = 0.2
 """Missing frames that last longer than this, and than three frames, are reported as damage."""
 STEADY = 0.9
 """A stream with this share of its frames at one rate is meant to have no pauses."""
+BROADCAST = ("mpegts", "mpeg", "ogg", "live_flv", "dhav")
+"""These can be joined end to end, and their clocks may jump."""
 STREAMED = ("mpegts", "mpeg", "asf", "flv")
 """These can lose packets and leave no trace but the pause."""
 
@@ -77,7 +78,7 @@ def read_table(path: Path, source: Source) -> FrameTable:
     keys = packets.marked(Mark.KEY) & ~seconds
     # An MP4 starts at its first frame, even if damage hides that it is a key frame.
     keys[0] |= not keys.any() or source.container.format.name == MP4
-    broadcast = bool(source.container.format.flags & av.format.Flags.ts_discont.value)
+    broadcast = source.container.format.name in BROADCAST
 
     own = (packets.decoding_stamp if counted else packets.best_stamp)[~seconds]
     step = clock.usual_step(own, 1 / float(source.stream.guessed_rate or DEFAULT_RATE))

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 
 import av
+import numpy as np
 import pytest
 
 from lectrack.video import open_video
@@ -74,3 +75,20 @@ def test_memory_does_not_grow_with_length(tmp_path):
         for path in (short, tmp_path / "long.mp4")
     )
     assert large - small < 40_000  # kB; keeping the skimmed frames would take 400,000
+
+
+@pytest.mark.parametrize(("references", "dropped"), [(1, True), (4, False)])
+def test_b_frames_are_dropped_only_if_nothing_is_built_on_them(
+    tmp_path, monkeypatch, references, dropped
+):
+    monkeypatch.setattr("lectrack.video.pyav.TRIAL_WORTH_PIXELS", 0)
+    noise = np.random.default_rng(0).integers(0, 255, (6, 72, 128, 3), np.uint8)
+    settings = f"ref={references}:b-adapt=0:b-pyramid=normal:scenecut=0:weightp=0"
+    options = {"g": "30", "bf": "3", "x264-params": settings}
+    path = write_video(tmp_path / "a.mp4", noise[np.arange(120) % 6], rate=30, options=options)
+    with closing(open_video(path)) as video:
+        exact, skimmed = list(video.frames()), list(video.skim(0, 120, 0.2))
+        assert video.table.anchors[[frame.index for frame in skimmed]].all() == dropped
+        assert max(np.diff([frame.time for frame in skimmed])) < 0.3
+        assert all((frame.grey() == exact[frame.index].grey()).all() for frame in skimmed)
+        assert video.damaged() == []

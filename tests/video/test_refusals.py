@@ -68,7 +68,7 @@ def test_a_file_cannot_make_us_open_another_or_connect(tmp_path, suffix):
             for text in (
                 f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{target}\n#EXT-X-ENDLIST\n",
                 f"ffconcat version 1.0\nfile {target}\n",
-                f'<MPD profiles="urn:mpeg:dash:profile:full:2011"><BaseURL>{target}</BaseURL></MPD>',
+                f'<MPD profiles="dash:profile:full:2011"><BaseURL>{target}</BaseURL></MPD>',
                 f"v=0\nc=IN IP4 127.0.0.1\nm=video {port} RTP/AVP 96\n",
             ):
                 (tmp_path / f"a{suffix}").write_text(text)
