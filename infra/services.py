@@ -3,7 +3,6 @@
 `make stack`, the service tests and the fault run all start theirs from here.
 """
 
-import json
 import os
 import secrets
 import shutil
@@ -46,6 +45,13 @@ def _required(name: str) -> str:
     if (path := program(name)) is None:
         raise RuntimeError(f"{name} is not installed; run `python -m infra.stack install`")
     return str(path)
+
+
+def _answers(url: str) -> bool:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with suppress(OSError), direct.open(url, timeout=5):
+        return True
+    return False
 
 
 class Service:
@@ -114,10 +120,7 @@ class Service:
             )
 
     def _ready(self) -> bool:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with suppress(OSError), direct.open(self.url + self.health, timeout=5):
-            return True
-        return False
+        return _answers(self.url + self.health)
 
 
 class Postgres(Service):
@@ -173,17 +176,20 @@ class Seaweed(S3Service):
     stop_signal = signal.SIGKILL
 
     def _launch(self) -> "subprocess.Popen[bytes]":
-        keys = [{"accessKey": "lectrack", "secretKey": self.password}]
-        identity = {"name": "lectrack", "credentials": keys, "actions": ["Admin"]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-        inner = ["master.port", "volume.port", "filer.port"]
-        ports = [*inner, *(f"{name}.grpc" for name in [*inner, "s3.port"])]
+        self._master = free_port()
+        inner = ["volume.port", "filer.port"]
+        ports = [*inner, *(f"{name}.grpc" for name in [*inner, "master.port", "s3.port"])]
         return self._run(
             *[_required("weed"), "server", f"-dir={self.folder}", f"-ip={_HOST}"],
-            *["-s3", "-s3.config=s3.json", f"-s3.port={self.port}", "-s3.port.iceberg=0"],
+            *["-s3", f"-s3.port={self.port}", "-s3.port.iceberg=0", f"-master.port={self._master}"],
             *["-master.volumeSizeLimitMB=64", "-volume.max=200", "-volume.minFreeSpace=10MiB"],
             *(f"-{name}={free_port()}" for name in ports),
+            env={"AWS_ACCESS_KEY_ID": "lectrack", "AWS_SECRET_ACCESS_KEY": self.password},
         )
+
+    def _ready(self) -> bool:
+        """S3 answers long before the master has a volume to write to."""
+        return super()._ready() and _answers(f"http://{_HOST}:{self._master}/dir/assign")
 
 
 class PrefectServer(Service):

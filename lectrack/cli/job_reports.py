@@ -39,7 +39,7 @@ class Reporter:
             if video.uri != uri:
                 print(printable(f"{uri}: the same recording as {video.uri}"))
             if video_id not in waiting and video_id not in self._told:
-                print(printable(f"{video.name}: processed before; --again does it once more"))
+                print(printable(f"{video.name}: {job.state} already; --again runs it once more"))
                 self._rescore(video, job)
                 self._tell(video_id)
 

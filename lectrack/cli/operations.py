@@ -202,12 +202,11 @@ def fetch(
     config: Config = None,
 ) -> None:
     """Download the models, for a machine with no network."""
-    from lectrack.api import hub_models
-    from lectrack.models import hub
+    from lectrack.cli.doctor import fetch_models
     from lectrack.settings import load_settings
 
-    for name in hub_models(load_settings(config, detector=detector)):
-        print(f"{name}: {hub.fetch(name, folder)}")
+    for path in fetch_models(load_settings(config, detector=detector), folder):
+        print(f"Fetched {path}")
     print(f"Copy {folder} to the other machine, and set LECTRACK_MODELS to its path there.")
 
 

@@ -4,6 +4,8 @@ import asyncio
 import os
 import signal
 import socket
+import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +23,7 @@ from lectrack.flows.nightly import nightly
 from lectrack.flows.queue import work
 from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
+from lectrack.storage.errors import Unavailable
 from lectrack.tasks.orchestration import call_workers, prefect_client
 
 
@@ -46,7 +49,7 @@ def run_worker(archive: Archive, limit: int) -> None:
     """Serve the pool until stopped. Each of `limit` flow runs tracks one video at a time."""
     pool = archive.settings.work_pool
     _create_pool(pool)
-    call_workers(pool, archive.jobs.unfinished())
+    threading.Thread(target=_answer_the_queue, args=[archive], daemon=True).start()
     # Flow runs inherit the settings from here, so no secret passes through the server.
     os.environ.update(environment(archive.settings))
     os.environ.pop("LECTRACK_CONFIG", None)
@@ -54,6 +57,15 @@ def run_worker(archive: Archive, limit: int) -> None:
     name = f"{socket.gethostname()} {archive.settings.device} {os.getpid()}"
     with suppress(KeyboardInterrupt):
         asyncio.run(ProcessWorker(pool, name=name, limit=limit).start())
+
+
+def _answer_the_queue(archive: Archive) -> None:
+    """A job can fall due with no flow run left to see it: when the last one was killed, say."""
+    while True:
+        with suppress(Unavailable):
+            if due := archive.jobs.due():
+                call_workers(archive.settings.work_pool, due)
+        time.sleep(archive.settings.lease_seconds)
 
 
 def _create_pool(pool: str) -> None:

@@ -11,9 +11,10 @@ from lectrack.storage.metadata import Describer
 from lectrack.storage.nights import open_night
 from lectrack.storage.tables import Night
 from lectrack.tasks.nightly import discover, report_nights
+from lectrack.tasks.orchestration import NIGHTLY_FLOW
 
 
-@flow(name="nightly", persist_result=False)
+@flow(name=NIGHTLY_FLOW, persist_result=False)
 def nightly(
     sources: list[str],
     path_pattern: str | None = None,

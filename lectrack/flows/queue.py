@@ -23,6 +23,7 @@ from lectrack.tasks.nightly import report_nights
 
 POLL_SECONDS = 1.0
 """How often an idle worker looks at the queue."""
+LONGEST_PAUSE_SECONDS = 60
 OUTAGE_SECONDS = 3600
 """How long a worker waits for a service to come back before it gives up."""
 
@@ -38,14 +39,13 @@ def work_off(place: Workplace) -> None:
     """It stays while others are busy, to take over the job of one that dies."""
     archive = place.archive
     tracker = IsolatedTracker(archive.settings.stall_seconds)
-    down_since = None
+    waited = 0.0
     try:
         while True:
             try:
-                if down_since is not None:
+                if waited:  # Take no job that would only fail in its turn.
                     archive.check()
                     orchestration.check_server()
-                    down_since = None
                 if job := _claim(place):
                     _attempt(place, tracker, job)
                 elif archive.jobs.unfinished(place.only):
@@ -54,13 +54,14 @@ def work_off(place: Workplace) -> None:
                     archive.sweep()
                     report_nights(archive)
                     return
+                waited = 0.0
             except Unavailable as error:
-                if down_since is None:
-                    get_run_logger().warning("waiting for a service: %s", error)
-                    down_since = time.monotonic()
-                elif time.monotonic() - down_since > OUTAGE_SECONDS:
+                if waited > OUTAGE_SECONDS:
                     raise
-                time.sleep(POLL_SECONDS)
+                pause = min(POLL_SECONDS + waited / 2, LONGEST_PAUSE_SECONDS)
+                get_run_logger().warning("%s; looking again in %.0f s", error, pause)
+                time.sleep(pause)
+                waited += pause
     finally:
         tracker.stop()
 

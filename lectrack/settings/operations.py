@@ -1,9 +1,21 @@
 """Settings of storage and of the nightly run."""
 
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field, SecretStr
+
+from lectrack.settings.tracking import TrackingSettings
+
+OF_THE_MACHINE = {"device", "models", "cache"}
+"""Tracking settings that say where it happens, rather than how."""
+
+
+def decisive(settings: TrackingSettings) -> dict[str, Any]:
+    """The settings that decide what a track is."""
+    names = TrackingSettings.model_fields.keys() - OF_THE_MACHINE
+    return settings.model_dump(mode="json", include=names)
 
 
 class OperationSettings(BaseModel):
@@ -35,7 +47,7 @@ class OperationSettings(BaseModel):
     """Of recording times and of the schedule, such as Europe/Berlin. By default the machine's."""
 
     max_attempts: int = Field(4, ge=1)
-    """How often a job may be started, without reaching a new checkpoint, before it has failed."""
+    """A job has failed when this many attempts in a row fail without a new checkpoint."""
     backoff_seconds: float = Field(10, ge=0)
     """The wait before a job's second attempt. Each later wait is four times the last."""
     lease_seconds: float = Field(60, gt=0)

@@ -21,7 +21,7 @@ from lectrack.settings import Settings
 from lectrack.storage import recordings
 from lectrack.storage.catalog import Catalog
 from lectrack.storage.jobs import UNFINISHED, JobQueue, Lease
-from lectrack.storage.objects import S3_SCHEME, ObjectStore, open_store
+from lectrack.storage.objects import S3_SCHEME, FolderStore, ObjectStore, probe, results_store
 from lectrack.storage.tables import Job, Run, Source, Video
 
 KEEP_LOCAL_SECONDS = 7 * 24 * 3600
@@ -49,15 +49,12 @@ class Archive:
 
     @cached_property
     def store(self) -> ObjectStore:
-        url = self.settings.store_url
-        return open_store(
-            url.get_secret_value() if url else str(self.home / "store"), self.settings
-        )
+        return results_store(self.settings)
 
     def check(self) -> None:
-        """Raise `Unavailable` unless the store and the catalog can both be written to."""
-        self.store.put("probe", b"lectrack")
-        self.store.remove("probe")
+        """Raise `Unavailable` unless the store, the catalog and `home` can all be written to."""
+        probe(self.store)
+        probe(FolderStore(self.home))
         with self.catalog.write():
             pass
 

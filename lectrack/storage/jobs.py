@@ -17,6 +17,10 @@ from lectrack.storage.errors import LeaseLost
 from lectrack.storage.tables import Job, JobState, Video
 
 BACKOFF_FACTOR = 4
+MAX_CRASHES = 2
+"""A crash or a hang that comes twice at one place in a video will come every time."""
+MAX_TAKEOVERS = 30
+"""A worker's death is seldom its job's fault, since tracking runs in a process of its own."""
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 
 
@@ -46,7 +50,7 @@ class JobQueue:
         """`retry`, in the caller's transaction. An attempt that is running loses its lease."""
         job = session.get(Job, video_id) or Job(video_id=video_id)
         job.state, job.due_at, job.finished_at = JobState.QUEUED, self.catalog.now(session), None
-        job.attempts, job.fruitless, job.progress, job.passing = 0, 0, 0.0, False
+        job.attempts, job.failures, job.progress, job.passing = 0, 0, 0.0, False
         job.cause = job.lease = job.checkpoint_key = None
         session.add(job)
         return job
@@ -66,11 +70,11 @@ class JobQueue:
             while job := session.exec(due).first():
                 if job.state == JobState.RUNNING:
                     job.cause = f"the worker {job.worker} died or fell silent"
-                    if job.fruitless >= self.settings.max_attempts:
+                    if job.attempts >= MAX_TAKEOVERS:
                         end(job, JobState.FAILED, now, job.cause)
                         continue
                 job.state, job.lease, job.worker = JobState.RUNNING, uuid4().hex, worker
-                job.attempts, job.fruitless, job.untidy = job.attempts + 1, job.fruitless + 1, True
+                job.attempts, job.untidy = job.attempts + 1, True
                 job.due_at = now + timedelta(seconds=self.settings.lease_seconds)
                 return job
         return None
@@ -89,14 +93,16 @@ class JobQueue:
             job.due_at = self.catalog.now(session) + timedelta(seconds=self.settings.lease_seconds)
             job.progress = max(job.progress, progress)
             if checkpoint_key is not None:
-                job.checkpoint_key, job.fruitless = checkpoint_key, 1
+                job.checkpoint_key, job.failures = checkpoint_key, 0
 
     def fail(self, lease: Lease, cause: str, *, again: bool, passing: bool = False) -> None:
         """End the attempt. With `again`, and attempts left, the job is queued after a back-off."""
         with self.holding(lease) as (session, job):
             now = self.catalog.now(session)
-            if again and job.fruitless < self.settings.max_attempts:
-                wait = self.settings.backoff_seconds * BACKOFF_FACTOR ** (job.fruitless - 1)
+            job.failures += 1
+            limit = self.settings.max_attempts
+            if again and job.failures < (limit if passing else min(limit, MAX_CRASHES)):
+                wait = self.settings.backoff_seconds * BACKOFF_FACTOR ** (job.failures - 1)
                 job.state, job.lease, job.cause = JobState.QUEUED, None, cause
                 job.due_at = now + timedelta(seconds=wait)
             else:
@@ -107,7 +113,7 @@ class JobQueue:
         """Hand the job back with its checkpoint, through no fault of its own."""
         with self.holding(lease) as (session, job):
             job.state, job.lease, job.due_at = JobState.QUEUED, None, self.catalog.now(session)
-            job.cause, job.fruitless = cause, job.fruitless - 1
+            job.cause = cause
 
     def expire(self, lease: Lease) -> None:
         """Cut short the lease of a worker that is known to be dead."""

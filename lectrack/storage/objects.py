@@ -9,6 +9,7 @@ from typing import Protocol
 from uuid import uuid4
 
 from lectrack.errors import InputError
+from lectrack.settings import Settings
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.errors import MissingObject, Unavailable
 
@@ -32,6 +33,17 @@ class ObjectStore(Protocol):
 
     def remove(self, key: str) -> None:
         """Does nothing if there is no such object."""
+
+
+def results_store(settings: Settings) -> ObjectStore:
+    url = settings.store_url
+    return open_store(url.get_secret_value() if url else str(settings.home / "store"), settings)
+
+
+def probe(store: ObjectStore) -> None:
+    """Raise `Unavailable` unless the store can be written to."""
+    store.put("probe", b"lectrack")
+    store.remove("probe")
 
 
 def open_store(url: str, settings: OperationSettings) -> ObjectStore:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from sqlmodel import select
 
 from lectrack.guidance import Sighting
+from lectrack.settings.operations import decisive
 from lectrack.storage.archive import Archive
 from lectrack.storage.jobs import UNFINISHED
-from lectrack.storage.results import decisive
 from lectrack.storage.tables import Job, JobState, Run
 
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, delete, select
@@ -18,6 +17,7 @@ from lectrack.evaluation import reid
 from lectrack.formats.parquet import from_parquet, to_parquet
 from lectrack.formats.truth import find_truth, read_truth, truth_names
 from lectrack.guidance import Guidance
+from lectrack.settings.operations import decisive
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.storage import jobs, recordings
 from lectrack.storage.archive import METRICS, TRACK, Archive, object_key
@@ -29,9 +29,6 @@ from lectrack.storage.summaries import store_summary
 from lectrack.storage.tables import Event, Job, JobState, Metrics, Run, Tracklet, Video
 from lectrack.trajectory import State, Trajectory
 
-OF_THE_MACHINE = {"device", "models", "cache"}
-"""Settings that say where tracking happens, rather than how."""
-
 
 @dataclass(frozen=True)
 class Result:
@@ -40,12 +37,6 @@ class Result:
     guidance: Guidance
     versions: dict[str, str]
     wall_seconds: float
-
-
-def decisive(settings: TrackingSettings) -> dict[str, Any]:
-    """The settings that decide what a track is."""
-    names = TrackingSettings.model_fields.keys() - OF_THE_MACHINE
-    return settings.model_dump(mode="json", include=names)
 
 
 def publish(archive: Archive, lease: Lease, result: Result) -> None:

@@ -66,8 +66,8 @@ class Job(SQLModel, table=True):
     video_id: str = _part_of("video", primary_key=True)
     state: str = Field(default=JobState.QUEUED, index=True)
     attempts: int = 0
-    fruitless: int = 0
-    """Attempts since the last checkpoint. These are what `max_attempts` limits."""
+    failures: int = 0
+    """Attempts that have failed since the last checkpoint. `max_attempts` limits these."""
     progress: float = 0.0
     cause: str | None = None
     """Why the last attempt failed."""
@@ -122,7 +122,7 @@ class Tracklet(SQLModel, table=True):
 class Event(SQLModel, table=True):
     """Frames `first` to `stop - 1`, in which the teacher has no box."""
 
-    __table_args__ = (Index("ix_event_cause_seconds", "cause", "seconds"),)
+    __table_args__ = (Index("ix_event_seconds_cause", "seconds", "cause"),)
 
     run_id: str = _part_of("run", primary_key=True)
     first: int = Field(primary_key=True)

@@ -1,6 +1,5 @@
 """One attempt at a job: its lease, its heartbeat and its tracking session."""
 
-import hashlib
 import shutil
 import threading
 import time
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lectrack import __version__
+from lectrack.errors import VideoError
 from lectrack.storage import intake, results
 from lectrack.storage.archive import Archive, object_key
 from lectrack.storage.errors import LeaseLost, MissingObject, Unavailable
@@ -40,8 +39,6 @@ class Attempt:
             if (video := session.get(Video, job.video_id)) is None:
                 raise LeaseLost("the video was deleted")
             self.video, self.guidance = video, guidance_for(session, video)
-        terms = f"{__version__} {results.decisive(self.settings)} {self.guidance}"
-        self._checkpoint_name = f"checkpoint-{hashlib.sha256(terms.encode()).hexdigest()[:16]}"
 
     @property
     def next_step(self) -> Step | None:
@@ -69,17 +66,18 @@ class Attempt:
             self._tracker.close()
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def open(self) -> bool:
-        """Open the recording. Says whether the session resumes from a checkpoint."""
+    def open(self) -> None:
         intake.verify(self._archive, self.video)
         path = self._archive.recording(self.video, self._folder)
         checkpoint = None
-        # One made with other settings or corrections, or by another release, is of no use.
-        if self._resume_from and self._resume_from.endswith(self._checkpoint_name):
+        if self._resume_from:
             with suppress(MissingObject):
                 checkpoint = self._archive.store.get(self._resume_from)
-        self._position = self._tracker.open(path, self.settings, self.guidance, checkpoint)
-        return checkpoint is not None
+        try:
+            self._position = self._tracker.open(path, self.settings, self.guidance, checkpoint)
+        except VideoError as error:  # Name the recording, not this machine's copy of it.
+            raise VideoError(str(error).replace(str(path), str(self.video.uri))) from None
+        self.progress = self._position.progress
 
     def run_step(self) -> StepReport:
         if self._lost:
@@ -90,7 +88,7 @@ class Attempt:
         return report
 
     def save_checkpoint(self) -> None:
-        key = object_key(self.lease, self._checkpoint_name)
+        key = object_key(self.lease, "checkpoint")
         self._archive.store.put(key, self._tracker.checkpoint())
         self._archive.jobs.renew(self.lease, self.progress, key)
         self._unsaved_seconds = 0.0

@@ -3,6 +3,7 @@
 The child serves one video after another, and so loads its models once.
 """
 
+import hashlib
 import os
 import pickle
 import signal
@@ -17,9 +18,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, cast
 
+from lectrack import __version__
 from lectrack.errors import LectrackError
 from lectrack.guidance import Guidance
 from lectrack.settings import Settings
+from lectrack.settings.operations import decisive
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import Trajectory
 
@@ -44,7 +47,7 @@ class IsolatedTracker:
 
     def __init__(self, stall_seconds: float) -> None:
         self.on_progress: Callable[[float], None] = lambda _: None
-        self._stall_seconds = stall_seconds
+        self.stall_seconds = stall_seconds
         self._child: subprocess.Popen[bytes] | None = None
 
     def open(
@@ -89,7 +92,7 @@ class IsolatedTracker:
         try:
             with suppress(BrokenPipeError):
                 _send(self._requests, (method, arguments))
-            while (reply := self._replies.get(timeout=self._stall_seconds)) is not None:
+            while (reply := self._replies.get(timeout=self.stall_seconds)) is not None:
                 kind, value = reply
                 if kind != "progress":
                     break
@@ -98,7 +101,7 @@ class IsolatedTracker:
                 raise TrackerCrashed(f"the decoder or tracker crashed ({self._fate()})")
         except Empty:
             self.stop()
-            stalled = f"no progress for {self._stall_seconds:g} s"
+            stalled = f"no progress for {self.stall_seconds:g} s"
             raise TrackerCrashed(f"the decoder or tracker hung ({stalled})") from None
         except BaseException:
             self.stop()
@@ -125,22 +128,33 @@ class _Child:
     def open(
         self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
     ) -> Position:
-        session = self._open_session(video, settings, guidance, checkpoint, self._progress)
-        self._session = self._open.enter_context(session)
-        self._open.callback(delattr, self, "_session")
+        """A checkpoint made with other settings, corrections, models or code is passed over."""
+        self._begin(video, settings, guidance, None)
+        terms = repr((__version__, decisive(settings), guidance, self._session.versions))
+        self._terms = hashlib.sha256(terms.encode()).digest()
+        if checkpoint and checkpoint.startswith(self._terms):
+            self._begin(video, settings, guidance, checkpoint.removeprefix(self._terms))
         return self._position()
 
     def run_step(self) -> tuple[StepReport, Position]:
         return self._session.run_step(), self._position()
 
     def checkpoint(self) -> bytes:
-        return self._session.checkpoint()
+        return self._terms + self._session.checkpoint()
 
     def result(self) -> tuple[Trajectory, dict[str, str]]:
         return self._session.result(), self._session.versions
 
     def close(self) -> None:
         self._open.close()
+
+    def _begin(
+        self, video: Path, settings: Settings, guidance: Guidance, saved: bytes | None
+    ) -> None:
+        self.close()
+        session = self._open_session(video, settings, guidance, saved, self._progress)
+        self._session = self._open.enter_context(session)
+        self._open.callback(delattr, self, "_session")
 
     def _position(self) -> Position:
         return Position(self._session.next_step, self._session.progress)

@@ -12,6 +12,7 @@ from prefect.states import Crashed
 
 from lectrack.storage.errors import Unavailable
 
+NIGHTLY_FLOW = "nightly"
 WORK_FLOW = "work"
 
 
@@ -44,14 +45,25 @@ def call_workers(pool: str, jobs: int) -> bool:
     with prefect_client() as client:
         try:
             deployment = client.read_deployment_by_name(f"{WORK_FLOW}/{pool}")
-            workers = client.read_workers_for_work_pool(pool)
         except ObjectNotFound:
             return False
-        online = sum(worker.status == "ONLINE" for worker in workers)
+        online = _online(client, pool)
         waiting = _runs(client, StateType.SCHEDULED, deployment_id={"any_": [deployment.id]})
         for _ in range(min(jobs, max(online, 1)) - len(waiting)):
             client.create_flow_run_from_deployment(deployment.id)
         return online > 0
+
+
+def pool_status(pool: str) -> str:
+    with prefect_client() as client:
+        try:
+            client.read_deployment_by_name(f"{NIGHTLY_FLOW}/{pool}")
+        except ObjectNotFound:
+            return "the server answers; nothing is scheduled until you run `lectrack schedule`"
+        online = _online(client, pool)
+    if not online:
+        raise Unavailable(f"the pool {pool} has a schedule and no worker; run `lectrack worker`")
+    return f"the server answers; the pool {pool} has a schedule, and workers online: {online}"
 
 
 def mark_crashed(video_id: str) -> None:
@@ -67,6 +79,10 @@ def forget(video_id: str) -> None:
         while runs := _runs(client, None, tags={"all_": [video_tag(video_id)]}):
             for run in runs:
                 client.delete_flow_run(run.id)
+
+
+def _online(client: SyncPrefectClient, pool: str) -> int:
+    return sum(worker.status == "ONLINE" for worker in client.read_workers_for_work_pool(pool))
 
 
 def _runs(client: SyncPrefectClient, state: StateType | None, **filters: object) -> list[FlowRun]:

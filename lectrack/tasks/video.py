@@ -31,8 +31,8 @@ patient = task(
 @patient
 def decode(attempt: Attempt) -> None:
     """Fetch the recording, index its frames, and pick up the checkpoint of an earlier attempt."""
-    if attempt.open():
-        get_run_logger().info("resumed from a checkpoint")
+    attempt.open()
+    get_run_logger().info("starting at %.0f%%", 100 * attempt.progress)
 
 
 @plain

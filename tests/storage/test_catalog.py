@@ -16,7 +16,7 @@ from lectrack.storage import migrations
 from lectrack.storage.archive import Archive
 from lectrack.storage.catalog import REVISION, Catalog
 from lectrack.storage.errors import LeaseLost, Unavailable
-from lectrack.storage.jobs import JobQueue
+from lectrack.storage.jobs import MAX_TAKEOVERS, JobQueue
 from lectrack.storage.nights import close_nights, open_night
 from lectrack.storage.tables import Job, Night, Video
 from tests.storage.rows import add_video, finish, job_of, take
@@ -81,22 +81,26 @@ class TestContract:
         finish(archive, second)
         assert (job_of(archive).state, job_of(archive).checkpoint_key) == ("done", None)
 
-    def test_a_job_that_kills_every_worker_fails_unless_it_gets_further(self, archive):
+    def test_a_job_that_gets_further_each_time_is_not_given_up(self, archive):
         add_video(archive)
         for _ in range(2 * archive.settings.max_attempts):
             archive.jobs.renew(lease := take(archive), 0.1, "further")
-            archive.jobs.expire(lease)
+            archive.jobs.fail(lease, "flaky", again=True)
+        assert job_of(archive).state == "queued"
+
+    def test_a_job_that_kills_every_worker_fails_in_the_end(self, archive):
+        add_video(archive)
         while lease := take(archive):
             archive.jobs.expire(lease)
         job = job_of(archive)
-        assert (job.state, job.attempts) == ("failed", 3 * archive.settings.max_attempts - 1)
+        assert (job.state, job.attempts) == ("failed", MAX_TAKEOVERS)
         assert "died" in job.cause
 
     def test_each_wait_is_longer_than_the_last(self, archive):
         queue, waits = JobQueue(archive.catalog, load_settings(backoff_seconds=1000)), []
         add_video(archive)
         while job_of(archive).state == "queued":
-            queue.fail(take(archive), "flaky", again=True)
+            queue.fail(take(archive), "flaky", again=True, passing=True)
             assert take(archive) is None
             with archive.catalog.write() as session:
                 job, now = session.get(Job, "a"), archive.catalog.now(session)

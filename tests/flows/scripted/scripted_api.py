@@ -56,7 +56,9 @@ class Session:
 
     def misbehave(self, fault):
         if fault and fault.endswith(" once"):
-            mark = Path(self.script["journal"]).with_name(f"{self.script['name']}.{fault}")
+            mark = Path(self.script["journal"]).with_name(
+                f"{self.script['name']}.{len(self.taken)}"
+            )
             fault = None if mark.exists() else fault.removesuffix(" once")
             mark.touch()
         if fault == "crash":

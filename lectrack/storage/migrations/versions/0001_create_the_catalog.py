@@ -98,7 +98,7 @@ def upgrade() -> None:
         sa.Column("video_id", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("fruitless", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("progress", sa.Float(), nullable=False),
         sa.Column("cause", sa.String(), nullable=True),
         sa.Column("passing", sa.Boolean(), nullable=False),
@@ -207,7 +207,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "first", name=op.f("pk_event")),
     )
-    op.create_index("ix_event_cause_seconds", "event", ["cause", "seconds"], unique=False)
+    op.create_index("ix_event_seconds_cause", "event", ["seconds", "cause"], unique=False)
     op.create_table(
         "metrics",
         sa.Column("run_id", sa.String(), nullable=False),

@@ -1,0 +1,110 @@
+"""Running an archive, measured: `python -m benchmarks.archive scan|overhead VIDEO|night`."""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from lectrack.flows.commands import connected, queue_sources
+from lectrack.flows.workplace import Workplace
+from lectrack.settings import load_settings
+from lectrack.storage import jobs
+from lectrack.storage.archive import Archive
+from lectrack.storage.requests import Request
+from lectrack.storage.tables import Job, JobState, utc_now
+from lectrack.tasks.isolation import IsolatedTracker
+from tests.flows.lectures import lectrack, record
+
+KNOWN = 10_000
+PATTERN = "{course}/{room}/{date}_{time}"
+
+
+def scan(folder: Path) -> None:
+    """`lectrack nightly` and `lectrack jobs` when every one of 10,000 recordings is done."""
+    root, manifest = folder / "recordings", folder / "manifest.csv"
+    names = [
+        f"course{n // 25}/room{n // 25 % 40}/2024-03-{n % 25 + 1:02}_0915.mp4" for n in range(KNOWN)
+    ]
+    for name in names:
+        record(root / name, name)
+    manifest.write_text("file;teacher\n" + "".join(f"{n};teacher {n[6:8]}\n" for n in names))
+    with Archive(load_settings(manifest=manifest, path_pattern=PATTERN)) as archive:
+        started = time.perf_counter()
+        video_ids = queue_sources(archive, [str(root)], Request()).waiting
+        print(f"taking {KNOWN} tiny files in: {time.perf_counter() - started:.1f} s")
+        with archive.catalog.write() as session:
+            for video_id in video_ids:
+                jobs.end(session.get_one(Job, video_id), JobState.DONE, utc_now())
+    nightly = ["nightly", root, "--manifest", manifest, "--path-pattern", PATTERN]
+    for command in [nightly] * 4 + [["jobs"], ["jobs", "--json"]] * 2:
+        before, started = os.times(), time.perf_counter()
+        done = lectrack(*command)
+        wall, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
+        first_line = (done.stdout + done.stderr).splitlines()[0][:60]
+        print(f"{command[0]:8}{wall:5.2f} s, {cpu:5.2f} s of CPU: {first_line}")
+
+
+def overhead(folder: Path, video: str) -> None:
+    """What `process` spends on anything but tracking, once Prefect has started."""
+    spent: Counter[str] = Counter()
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: object) -> Any:
+            started = time.perf_counter()
+            try:
+                return method(*arguments)
+            finally:
+                spent.update(tracking=time.perf_counter() - started, calls=1)
+
+        return call
+
+    for name in ("open", "run_step"):
+        setattr(IsolatedTracker, name, timed(getattr(IsolatedTracker, name)))
+    with Archive(load_settings()) as archive, connected(archive.settings):
+        from lectrack.flows.queue import work
+
+        around = [psutil.Process(), *psutil.Process().children()]
+        cpu, started = sum(sum(p.cpu_times()[:2]) for p in around), time.perf_counter()
+        waiting = queue_sources(archive, [video], Request()).waiting
+        with Workplace(archive, waiting).entered():
+            work()
+        rest, tracking = time.perf_counter() - started - spent["tracking"], spent["tracking"]
+        cpu = sum(sum(p.cpu_times()[:2]) for p in around) - cpu
+        stored = sum(len(archive.store.get(key)) for key in archive.store.keys("videos"))
+    print(lectrack("jobs").stdout, end="")
+    print(f"tracking: {tracking:.1f} s in {spent['calls'] - 1} steps, {os.times()[2]:.0f} s of CPU")
+    print(f"all else: {rest:.1f} s, or {rest / tracking:.1%}")
+    print(f"CPU of the flow and its server: {cpu:.1f} s; stored: {stored / 1e6:.2f} MB")
+
+
+def night(folder: Path) -> None:
+    """A scheduled run over 20 recordings on real servers, with the real tracker."""
+    from tests.flows.cluster import Cluster
+    from tests.flows.scenarios import generated, scheduled_night
+
+    good = generated(folder, 17, seconds=8)
+    whole = next(iter(good.values()))
+    broken = {"empty.mp4": b"", "login.mp4": b"<html>Sign in</html>", "stub.mp4": whole[:200]}
+    with Cluster() as cluster:
+        summary, after = scheduled_night(cluster, good, broken)
+    print(f"{summary.done} done, {summary.failed} failed, and a second run did nothing")
+    print("jobs by worker:", sorted(Counter(job.worker for job in after.values()).values()))
+    print(json.dumps({name: after[name].cause for name in broken}, indent=2))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(LECTRACK_HOME=f"{scratch}/home", DO_NOT_TRACK="1")
+        measures: dict[str, Callable[..., None]] = {
+            "scan": scan,
+            "overhead": overhead,
+            "night": night,
+        }
+        measures[sys.argv[1]](Path(scratch), *sys.argv[2:])

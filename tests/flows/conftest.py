@@ -1,0 +1,42 @@
+import os
+from unittest import mock
+
+import pytest
+
+from lectrack.flows.commands import connected
+from lectrack.settings import Settings
+from tests.flows.lectures import SCRIPTED
+from tests.storage.servers import archive  # noqa: F401
+
+
+@pytest.fixture(scope="module")
+def prefect(tmp_path_factory):
+    """A client of one temporary server, which the module's flows take for the user's own."""
+    with mock.patch.dict(os.environ):
+        os.environ.pop("PREFECT_API_URL", None)
+        with connected(Settings(home=tmp_path_factory.mktemp("prefect"))):
+            from prefect import get_client
+
+            with get_client(sync_client=True) as client:
+                yield client
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Recordings are scripts, and a failed job is due again at once."""
+    for name, value in (SCRIPTED | {"LECTRACK_BACKOFF_SECONDS": "0"}).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Runs a command in this process, and gives its exit status, output and errors."""
+    from lectrack.cli import main
+
+    def command(*arguments):
+        monkeypatch.setattr("sys.argv", ["lectrack", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return command
