@@ -19,7 +19,7 @@ from lectrack.evaluation.datasets import read_numbers
 from lectrack.geometry import Box, Floats, Image, intersection, iou
 from lectrack.models.crops import crop
 from lectrack.models.runtime import Runtime
-from lectrack.models.trsm import Look, TrsmScorer
+from lectrack.models.trsm import TrsmScorer
 from lectrack.settings import load_settings
 from lectrack.video import open_video
 
@@ -36,7 +36,8 @@ class Seen:
     person: int
     time: float
     drifted: bool
-    look: Look
+    features: Floats
+    embedding: Floats
     colours: Floats
 
 
@@ -68,8 +69,8 @@ def sightings(path: Path, scorer: TrsmScorer, rng: np.random.Generator) -> Itera
                     drifted = box.moved(*rng.normal(0, (0.5 * box.w, 0.25 * box.h)))
                 for shown in (box, drifted):
                     part = shown.clipped(*whole[2:])
-                    look, colours = scorer.look(image, part), band_colours(image, part)
-                    yield Seen(int(row[1]), frame.time, shown is drifted, look, colours)
+                    looks = (f(image, part) for f in (scorer.describe, scorer.embed, band_colours))
+                    yield Seen(int(row[1]), frame.time, shown is drifted, *looks)
 
 
 def trials(seen: list[Seen], rng: np.random.Generator) -> Iterator[tuple[str, Seen, Seen]]:
@@ -95,10 +96,8 @@ def main(folder: Path, weights: Path | None = None) -> None:
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for path in sorted(folder.glob("*.mp4")):
         for kind, a, b in trials(list(sightings(path, scorer, rng)), rng):
-            scores["TRSM"][kind].append(
-                scorer.score(a.look.features, a.look.features, b.look.features)
-            )
-            scores["embedding"][kind].append(float(a.look.embedding @ b.look.embedding))
+            scores["TRSM"][kind].append(scorer.score(a.features, a.features, b.features))
+            scores["embedding"][kind].append(float(a.embedding @ b.embedding))
             scores["colour bands"][kind].append(float(a.colours @ b.colours))
     print(
         f"ROC AUC, {len(scores['TRSM']['right'])} results of each kind: all wrong, others, drifted"

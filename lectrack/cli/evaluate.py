@@ -1,15 +1,11 @@
 """`lectrack evaluate`, and the tracker's side of the VOT toolkit."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from lectrack.cli.options import Config, Detector, Json
-
-if TYPE_CHECKING:
-    from lectrack.evaluation.online import Start
-    from lectrack.settings import Settings
 
 app = typer.Typer()
 
@@ -47,13 +43,15 @@ def evaluate(
     import json
 
     from lectrack.cli.console import progress_bar
-    from lectrack.evaluation import report, runs
+    from lectrack.evaluation import online, report, runs
     from lectrack.evaluation.datasets import evaluation_tracks
     from lectrack.settings import load_settings
 
-    if tracker == "pipeline" and (weights or trsm):
-        raise typer.BadParameter("--weights and --trsm need --tracker compact or ostrack-384")
-    settings, tracks = load_settings(config, detector=detector), evaluation_tracks(data)
+    if tracker == "pipeline" and trsm:
+        raise typer.BadParameter("--trsm is for a network alone: the pipeline always uses TRSM")
+    preset = None if tracker == "pipeline" else tracker
+    settings = load_settings(config, detector=detector, tracker=preset, tracker_weights=weights)
+    tracks = evaluation_tracks(data)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     elif all(len(track.boxes) == 1 for track in tracks):
@@ -61,7 +59,7 @@ def evaluate(
     if tracker == "pipeline":
         follow = runs.whole_pipeline(settings)
     else:
-        follow = runs.network_alone(_starter(settings, tracker, weights, trsm))
+        follow = runs.network_alone(online.starter(settings, trsm))
     results = []
     with progress_bar("Evaluating") as progress:
         for track in tracks:
@@ -80,14 +78,8 @@ def trax(
     config: Config = None,
 ) -> None:
     """Be a tracker for the VOT toolkit, which starts this command itself."""
+    from lectrack.evaluation.online import starter
     from lectrack.evaluation.vot import serve
     from lectrack.settings import load_settings
 
-    serve(_starter(load_settings(config), tracker, weights, trsm))
-
-
-def _starter(settings: "Settings", preset: str, weights: Path | None, gated: bool) -> "Start":
-    from lectrack.evaluation.online import starter
-    from lectrack.models.runtime import Runtime, choose_device
-
-    return starter(Runtime(choose_device(settings.device), settings.cache), preset, weights, gated)
+    serve(starter(load_settings(config, tracker=tracker, tracker_weights=weights), trsm))

@@ -126,7 +126,7 @@ def detector(
         shutil.rmtree(run.workshop / "frames", ignore_errors=True)
         data = labels or run.workshop / "frames"
         with progress_bar("Labelling") as progress:
-            labeller = DetrDetector(TrackingSettings().detector, runtime)
+            labeller = DetrDetector(TrackingSettings.model_fields["detector"].default, runtime)
             label_videos(sources, labeller, frames, data, progress)
     with progress_bar("Training") as progress:
         figures = train_detector(data, run, runtime, progress)

@@ -2,20 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from lectrack.geometry import Box, Image
 from lectrack.models.base import Scorer
 from lectrack.models.onestream import OneStreamTracker
-from lectrack.models.runtime import Runtime
+from lectrack.models.runtime import Runtime, choose_device
 from lectrack.models.trsm import TrsmScorer
+from lectrack.settings.tracking import TrackingSettings
 
 UPDATE_FRAMES = 10
 """The least between two changes of the dynamic template."""
-UPDATE_SCORE = 0.6
-"""τ: what a result must score to become the dynamic template."""
 LOST_SCORE = 0.1
 """Below this the box stays where it is."""
 SIZE_RATE = 0.5
@@ -25,12 +23,17 @@ LEAST_SIDE = 8.0
 
 
 class OnlineTracker:
-    """With a `scorer`, TRSM decides on template updates in place of the tracker's own score."""
+    """A result scored above `threshold`, by TRSM or else the tracker, becomes a template."""
 
     def __init__(
-        self, tracker: OneStreamTracker, image: Image, box: Box, scorer: Scorer | None = None
+        self,
+        tracker: OneStreamTracker,
+        scorer: Scorer | None,
+        threshold: float,
+        image: Image,
+        box: Box,
     ) -> None:
-        self._tracker, self._scorer = tracker, scorer
+        self._tracker, self._scorer, self._threshold = tracker, scorer, threshold
         self._box = box
         self._first = self._latest = tracker.template(image, box)
         self._history = [scorer.describe(image, box)] * 2 if scorer else []
@@ -60,9 +63,9 @@ class OnlineTracker:
         if self._scorer:
             result = self._scorer.describe(image, self._box)
             score = self._scorer.score(self._history[0], self._history[1], result)
-            if score > UPDATE_SCORE:
+            if score > self._threshold:
                 self._history[1] = result
-        if score > UPDATE_SCORE:
+        if score > self._threshold:
             self._latest, self._age = self._tracker.template(image, self._box), 0
 
 
@@ -70,6 +73,8 @@ Start = Callable[[Image, Box], OnlineTracker]
 """Begins to track the target in a box of a first frame."""
 
 
-def starter(runtime: Runtime, preset: str, weights: Path | None, gated: bool) -> Start:
-    tracker = OneStreamTracker(runtime, preset, weights)
-    return partial(OnlineTracker, tracker, scorer=TrsmScorer(runtime) if gated else None)
+def starter(settings: TrackingSettings, gated: bool) -> Start:
+    runtime = Runtime(choose_device(settings.device), settings.cache)
+    tracker = OneStreamTracker(runtime, settings.tracker, settings.tracker_weights)
+    scorer = TrsmScorer(runtime, settings.trsm_weights) if gated else None
+    return partial(OnlineTracker, tracker, scorer, settings.trsm_threshold)

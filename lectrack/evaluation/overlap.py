@@ -41,7 +41,7 @@ def measure(boxes: Floats, truth: Floats) -> Curves | None:
 
     Without a true box after the first there is nothing to measure.
     """
-    known = ~np.isnan(truth).any(1)
+    known = ~np.isnan(truth[:, 0])
     if not known[1:].any():
         return None
     boxes = np.concatenate([truth[:1], boxes[1:]])[known]

@@ -83,7 +83,8 @@ def peaks(xywh: Floats, scores: Floats, average: bool) -> Detections:
     """One candidate for each group of cells that agree; with `average`, at their mean box."""
     order = np.argsort(-scores)[: max(int((scores >= FAINTEST).sum()), 1)]
     xywh, scores = xywh[order], scores[order].astype(float)
-    boxes, best = [], []
+    boxes = []
+    best: list[float] = []
     while len(scores) and len(best) < CANDIDATES:
         same = iou(xywh[0], xywh) > SAME_IOU
         same[0] = True

@@ -1,6 +1,5 @@
 """The tracking result scoring module as the method uses it. Once exported it needs no torch."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,24 +24,6 @@ PARTS = 3
 """The head, the torso and the legs."""
 EMBEDDING = PARTS * 64
 FEATURES = TOKENS * WIDTH + EMBEDDING
-_BOX_CELLS = np.s_[:, 2:-2, 1:-1]
-"""The box within the part maps, which cover the margin too."""
-
-
-@dataclass(frozen=True)
-class Look:
-    """All that one pass over a box gives."""
-
-    features: Floats
-    """For `score`."""
-    embedding: Floats
-    """A unit vector: its dot product with another is high for the same clothes and hair."""
-    parts: Floats
-    """The chance that each of the box's 20×10 cells is the person's head, torso or legs."""
-
-    @property
-    def mask(self) -> Floats:
-        return np.asarray(self.parts.sum(0))
 
 
 class TrsmScorer:
@@ -63,14 +44,14 @@ class TrsmScorer:
         self._describe = runtime.load(self.version, lambda: network().describer, [FRAMING.blank()])
         self._judge = runtime.load(self.version, lambda: network().judge, [triple])
 
-    def look(self, image: Image, box: Box) -> Look:
-        outputs = self._describe(crop(image, FRAMING.window(box), FRAMING.size)[None])
-        features, parts = (np.array(output[0], np.float32) for output in outputs)
-        embedding = features[-EMBEDDING:]
-        return Look(features, embedding / np.linalg.norm(embedding), parts[:PARTS][_BOX_CELLS])
-
     def describe(self, image: Image, box: Box) -> Floats:
-        return self.look(image, box).features
+        features, _ = self._describe(crop(image, FRAMING.window(box), FRAMING.size)[None])
+        return np.array(features[0], np.float32)
+
+    def embed(self, image: Image, box: Box) -> Floats:
+        """A unit vector: its dot product with another is high for the same clothes and hair."""
+        embedding = self.describe(image, box)[-EMBEDDING:]
+        return embedding / np.linalg.norm(embedding)
 
     def score(self, first: Floats, latest: Floats, result: Floats) -> float:
         (logit,) = self._judge(np.stack([first, latest, result], dtype=np.float32)[None])

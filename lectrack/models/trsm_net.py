@@ -99,7 +99,7 @@ class Layer(nn.Module):
         )
         weights = (query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)).softmax(-1)
         tokens = tokens + self.proj((weights @ value).transpose(1, 2).flatten(2))
-        return tokens + torch.as_tensor(self.feed_forward(tokens))
+        return torch.as_tensor(tokens + self.feed_forward(tokens))
 
 
 class Judge(nn.Module):

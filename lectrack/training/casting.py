@@ -73,7 +73,7 @@ class Cast:
         """A standing person is 1 high, with the top of their head at the origin."""
         someone = self._filmed(rng)
         backdrop, _ = self._read(someone.track.picture(someone.frame))
-        shown = 1.0 if rng.random() < 0.55 else rng.uniform(0.3, 0.9)
+        shown = 1.0 if rng.random() < 0.55 else rng.uniform(0.25, 0.9)
         h = shown * rng.uniform(1.5, 5)
         w = h * backdrop.shape[1] / backdrop.shape[0]
         return Setting(
@@ -167,9 +167,9 @@ class Cast:
             left = box.x + depth
         elif side < 0.2:
             right = box.x + box.w - depth
-        elif side < 0.3:
+        elif side < 0.36:
             w, h = box.w * rng.uniform(0.2, 1.2), box.h * rng.uniform(0.1, 0.4)
-            w, h = (w, h) if side < 0.26 else (box.w * rng.uniform(0.1, 0.4), 2 * box.h)
+            w, h = (w, h) if side < 0.32 else (box.w * rng.uniform(0.1, 0.4), 2 * box.h)
             x, y = box.x + rng.random() * box.w, box.y + rng.uniform(0.3, 1) * box.h
             self.hide(scene, Box(x - w / 2, y - h / 2, w, h), rng)
         scene.frame = Box(left, top, right - left, bottom - top)

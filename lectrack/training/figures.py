@@ -13,27 +13,38 @@ from lectrack.geometry import Floats, Image
 
 POSES = 12
 """Kept for each cut-out. Each can also be mirrored, stretched and dyed."""
-NECK, WAIST = 0.15, 0.5
+NECK, WAIST, ANKLE = 0.15, 0.5, 0.94
 """In fractions of a standing person's height, from the top."""
 LOOKALIKES = 24
 """How many of the nearest in colour count as someone's look-alikes."""
+SKIN = (50, 137, 85), (255, 175, 125)
+"""Bounds in YCrCb. Dyes leave such pixels alone, so that sleeves and long hair still show."""
+SHADING = 0.07
+"""The deviation of the logarithm of the light on a figure, and again of that on each part of it."""
 
 
 @dataclass(frozen=True)
 class Person:
     cutout: int
-    top: Floats | None = None
-    """A 3×4 colour matrix for the clothes above the waist."""
-    bottom: Floats | None = None
+    dyes: tuple[Floats | None, ...] = (None, None, None)
+    """A colour matrix or none for the head, the clothes above the waist, and those below."""
 
 
-def dye(rng: Generator) -> Floats:
-    """Changes the hue of clothes, or makes them nearly plain in a sober colour."""
-    if rng.random() < 0.4:
-        return np.hstack([np.eye(3)[rng.permutation(3)] * rng.uniform(0.6, 1.2), np.zeros((3, 1))])
-    pattern = rng.uniform(0.1, 0.5)
-    colour = rng.uniform(0.1, 1) ** 1.5 * 230 * (1 - rng.random() ** 2 * rng.random(3))
-    return np.hstack([np.full((3, 3), pattern / 3), colour[:, None] * (1 - pattern)])
+def dye(rng: Generator, part: int) -> Floats:
+    """Darkens or lightens the head. Clothes change hue, or turn nearly plain and mostly sober."""
+    matrix = np.eye(4, 5)
+    if part == 0:
+        matrix[:3] *= rng.uniform(0.25, 0.5) if rng.random() < 0.6 else rng.uniform(1.7, 2.2)
+    elif rng.random() < 0.25:
+        matrix[:3] = matrix[rng.permutation(3)] * rng.uniform(0.5, 1.2)
+    else:
+        level = rng.uniform(0.15, 1) ** 2
+        pattern = rng.uniform(0.1, 0.6) * min(3 * level, 1)
+        denim = part == 2 and rng.random() < 0.3
+        tint = rng.normal((0.6, 0.75, 1), 0.04) if denim else 1 - rng.random() ** 2 * rng.random(3)
+        matrix[:3, :3] = tint[:, None] * pattern / 3
+        matrix[:3, 4] = tint * level * 230 * (1 - pattern)
+    return matrix
 
 
 class Wardrobe:
@@ -49,32 +60,34 @@ class Wardrobe:
         return len(self._cutouts)
 
     def anyone(self, rng: Generator) -> Person:
-        top, bottom = (dye(rng) if rng.random() < 0.3 else None for _ in range(2))
-        return Person(int(rng.integers(len(self))), top, bottom)
+        chances = (0.1, 1, 1) if rng.random() < 0.35 else (0.1, 0.2, 0.2)
+        dyes = (dye(rng, part) if rng.random() < c else None for part, c in enumerate(chances))
+        return Person(int(rng.integers(len(self))), tuple(dyes))
 
     def lookalike(self, person: Person, rng: Generator) -> Person:
-        """Someone else in similar colours."""
+        """Someone else in the same dyes or like colours, or a twin who differs in one part."""
         near = self._lookalikes[person.cutout]
-        if not len(near):
-            return Person(person.cutout, dye(rng), dye(rng))
-        top, bottom = (d if rng.random() < 0.6 else None for d in (person.top, person.bottom))
-        return Person(int(near[rng.integers(len(near))]), top, bottom)
+        if len(near) and rng.random() < 0.8:
+            near = near if any(d is None for d in person.dyes[1:]) else np.arange(len(self))
+            return Person(int(rng.choice(near[near != person.cutout])), person.dyes)
+        dyes, part = list(person.dyes), int(rng.integers(3))
+        dyes[part] = dye(rng, part) if part or dyes[0] is None else None
+        return Person(person.cutout, tuple(dyes))
 
     def figure(self, person: Person, rng: Generator) -> Image:
-        """An RGBA picture of the person, from head to foot, in a random pose."""
+        """An RGBA picture of the person, from head to foot, in a random pose and light."""
         figure = self._posed(person.cutout, int(rng.integers(POSES)))
-        figure = cv2.flip(figure, 1) if rng.random() < 0.5 else figure.copy()
-        neck, waist, ankle = (round(part * len(figure)) for part in (NECK, WAIST, 0.94))
-        for part, matrix in (
-            (figure[neck:waist], person.top),
-            (figure[waist:ankle], person.bottom),
-        ):
+        figure = figure[:, :: rng.choice((-1, 1))].copy()
+        bands = np.split(figure, [round(part * len(figure)) for part in (NECK, WAIST, ANKLE)])
+        for band, matrix in zip(bands, person.dyes, strict=False):
             if matrix is not None:
-                keeping_alpha = np.zeros((4, 5))
-                keeping_alpha[:3, :3], keeping_alpha[:3, 4] = matrix[:, :3], matrix[:, 3]
-                keeping_alpha[3, 3] = 1
-                part[:] = cv2.transform(part, keeping_alpha)
-        return np.asarray(figure, np.uint8)
+                bare = cv2.inRange(cv2.cvtColor(band, cv2.COLOR_RGB2YCrCb), *np.array(SKIN))
+                dyed = cv2.transform(band, matrix)
+                band[:] = dyed if band is bands[0] else cv2.copyTo(band, bare, dyed)
+        light = np.ones((3, 2, 4), np.float32)
+        light[..., :3] = np.exp(rng.normal(rng.normal(0, SHADING), SHADING, (3, 2, 1)))
+        lit = cv2.multiply(figure, cv2.resize(light, figure.shape[1::-1]), dtype=cv2.CV_8U)
+        return np.asarray(lit, np.uint8)
 
     def _pose(self, cutout: int, pose: int) -> Image:
         rng = np.random.default_rng([cutout, pose])
@@ -101,7 +114,7 @@ def _read(path: Path, height: int) -> Image:
         _, nearest = cv2.distanceTransformWithLabels(
             (~solid).astype(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        image[..., :3] = image[solid][nearest - 1, :3]
+        image[..., :3] = image[solid][nearest.astype(int) - 1, :3]
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 

@@ -96,7 +96,7 @@ def fit(
 def has_bfloat16(kind: str) -> bool:
     if kind == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return kind == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def save_weights(network: nn.Module, path: Path) -> None:

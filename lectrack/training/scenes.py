@@ -41,7 +41,7 @@ class Camera:
 
     def expose(self, image: Image, rng: Generator) -> Image:
         """The picture under light of its own: now and then the room is dimmed."""
-        gain = rng.uniform(0.3, 0.7) if rng.random() < 0.08 else math.exp(rng.normal(0, 0.14))
+        gain = rng.uniform(0.3, 0.7) if rng.random() < 0.08 else math.exp(rng.normal(0, 0.11))
         lit = cv2.transform(image, self.colour * gain * rng.normal(1, 0.025, (3, 1)))
         blur = self.blur * math.exp(rng.normal(0, 0.35))
         return np.asarray(cv2.GaussianBlur(lit, (5, 5), blur) if blur > 0.4 else lit, np.uint8)

@@ -101,7 +101,7 @@ def draw_sample(cast: Cast, rng: Generator) -> Sample:
         jittered(scene.box, rng, (0.7 * spread, 0.2 * spread), 0.1 + 0.1 * spread)
     )
     search, _ = scene.render(window, COMPACT.search.size, camera, rng)
-    boxes = np.tile(np.float32(NOWHERE), (PEOPLE, 1))
+    boxes = np.tile(np.array(NOWHERE, np.float32), (PEOPLE, 1))
     for row, box in enumerate(people[: PEOPLE - absent], start=int(absent)):
         if box.area:
             boxes[row] = to_window(np.array(box), window)

@@ -24,10 +24,12 @@ from lectrack.training.figures import NECK, WAIST, Person
 from lectrack.training.loop import Losses, Progress, Run, fit
 from lectrack.training.scenes import Camera, Layer, Scene, jittered
 
-FIGURE_HEIGHT = 136
-FILMED_SHARE = 0.2
+FIGURE_HEIGHT = 150
+FILMED_SHARE = 0.15
 GOOD_VIEWS = 3
 """Of each person. One more view of them is spoilt: drifted or half hidden."""
+REACHING_SHARE = 0.15
+"""Of good boxes, which are widened to one side as by an arm that points."""
 DRIFTED_IOU = 0.45
 """A box that overlaps its person by less is wrong."""
 TEMPERATURE = 0.08
@@ -98,7 +100,7 @@ def draw_triples(people: int, rng: Generator) -> tuple[Ints, Floats]:
                 owner = (
                     person ^ 1
                     if rng.random() < 0.6
-                    else (person + rng.integers(1, people)) % people
+                    else (person + int(rng.integers(1, people))) % people
                 )
             result = GOOD_VIEWS if kind == "spoilt" else result
             triples.append(
@@ -127,6 +129,9 @@ def _view(
     box = jittered(scene.box, rng, (0.06, 0.025), 0.06)
     if spoilt:
         box = _spoil(cast, scene, box, rng)
+    elif rng.random() < REACHING_SHARE:
+        reach = rng.uniform(0.1, 0.5) * box.w
+        box = box._replace(x=box.x - reach * int(rng.integers(2)), w=box.w + reach)
     window = FRAMING.window(box)
     pixels, mask = scene.render(window, FRAMING.size, camera, rng)
     cells = cv2.resize(mask, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
