@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +27,8 @@ TITLE_LINES = 50
 BLOCK_ROWS = 20_000
 DELIMITERS = ";\t,| "
 NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'’\s]\d{3})+")
+EITHER_WAY = re.compile(r"-?[1-9]\d?[.,]\d{3}")
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -63,7 +66,7 @@ class Table:
         max_bytes: int = MAX_BYTES,
     ) -> None:
         check_file(path, max_bytes)
-        self.path, self._aliases, self._decimal_mark = path, aliases or {}, ""
+        self.path, self._aliases, self._mark = path, aliases or {}, ""
         self._skip, self._delimiter, self.names = self._find_start(set(required))
 
     def error(self, line: int, problem: str) -> InputError:
@@ -84,6 +87,8 @@ class Table:
             lines, rows = zip(*block, strict=True)
             cells = dict(zip(self.names, zip(*rows, strict=True), strict=True))
             blank = ("",) * len(lines)
+            numeric = [cells[name] for name in numbers if name in cells]
+            self._mark = self._mark or self._find_mark(numeric, lines)
             parts.append(
                 [np.array(lines, np.int32)]
                 + [self._numbers(name, cells.get(name, blank), lines) for name in numbers]
@@ -114,6 +119,8 @@ class Table:
                         raise self.error(skip + 1, f"two columns are named {twice[0]!r}")
                     return skip + 1, delimiter, names
                 best = max(best, names, key=lambda found: len(required.intersection(found)))
+        if not self.path.stat().st_size:
+            raise InputError(f"{self.path}: the file is empty")
         if not required:
             raise InputError(f"{self.path}: has no rows of numbers")
         missing = ", ".join(sorted(required.difference(best)))
@@ -138,20 +145,30 @@ class Table:
         except csv.Error as error:
             raise self.error(line, f"a quotation mark is out of place ({error})") from None
 
+    def _find_mark(self, columns: Iterable[Sequence[str]], lines: Sequence[int]) -> str:
+        """The decimal mark, from the first number that leaves no doubt; empty if none has one."""
+        doubtful = None
+        for line, cells in zip(lines, zip(*columns, strict=True), strict=False):
+            for cell in cells:
+                if EITHER_WAY.fullmatch(cell.strip()):
+                    doubtful = doubtful or (line, cell)
+                elif marks := re.findall(r"[.,](?=\d)", cell):
+                    return str(marks[-1])
+        if doubtful:
+            problem = f"{doubtful[1]!r} could be a fraction or thousands; save without grouping"
+            raise self.error(doubtful[0], problem)
+        return ""
+
     def _numbers(self, name: str, cells: Sequence[str], lines: Sequence[int]) -> Floats:
-        text = "".join(cells)
-        for mark in filter(text.__contains__, ".,"):
-            self._decimal_mark = self._decimal_mark or mark
-            if mark != self._decimal_mark:
-                at = next(i for i, cell in enumerate(cells) if mark in cell)
-                problem = f"{name} is {cells[at]!r:.40}, but the file uses both . and , in numbers"
-                raise self.error(lines[at], f"{problem}; use one decimal mark and no grouping")
-        try:
-            values = np.array([float(cell) if cell else math.nan for cell in cells])
-        except ValueError:
-            values = np.array([_number(cell) for cell in cells])
+        values = None
+        if self._mark != ",":
+            with suppress(ValueError):
+                values = np.array([float(cell) if cell else math.nan for cell in cells])
+        if values is None:
+            values = np.array([_number(cell, self._mark or ".") for cell in cells])
         for at in np.flatnonzero(abs(values) > 1e12)[:1]:
-            raise self.error(lines[at], f"{name} is {cells[at]!r:.40}, not a usable number")
+            hint = f" where the decimal mark is {self._mark!r}" if self._mark else ""
+            raise self.error(lines[at], f"column {name} has {cells[at]!r:.40}, not a number{hint}")
         return values
 
     def _choices(
@@ -205,14 +222,20 @@ def _split(lines: Iterable[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
-def _number(cell: str) -> float:
+def _number(cell: str, mark: str) -> float:
     """NaN for an empty cell, and infinity for one that holds no number."""
-    text = cell.strip().lower().replace(",", ".").replace("−", "-")
+    whole, _, fraction = cell.strip().lower().replace("−", "-").partition(mark)
+    if whole in NO_NUMBER and not fraction:
+        return math.nan
+    if GROUPED.fullmatch(whole):
+        whole = re.sub(r"[^\d-]", "", whole)
+    elif "." in whole:
+        return math.inf
     try:
-        return math.nan if text in NO_NUMBER else float(text)
+        return float(f"{whole}.{fraction}" if fraction else whole)
     except ValueError:
         return math.inf
 
 
 def _is_number(cell: str) -> bool:
-    return bool(cell.strip()) and not math.isinf(_number(cell))
+    return bool(cell.strip()) and not all(math.isinf(_number(cell, mark)) for mark in ".,")

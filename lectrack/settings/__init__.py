@@ -33,7 +33,7 @@ class Settings(BaseSettings, TrackingSettings, OperationSettings, WebSettings):
     @field_validator("*")
     @classmethod
     def _expand_user(cls, value: object) -> object:
-        return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111
+        return _expanded(value) if isinstance(value, Path) else value
 
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
@@ -41,8 +41,8 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     variables = _variables()
     named = variables.pop("config", None)
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
-    home = Path(given.get("home") or variables.get("home") or _default_home()).expanduser()
-    file = Path(config or named or home / CONFIG_NAME).expanduser()
+    home = _expanded(given.get("home") or variables.get("home") or _default_home())
+    file = _expanded(config or named or home / CONFIG_NAME)
     stored = _stored(file) if config or named or file.exists() else {}
     try:
         return Settings(**{k: v for k, v in stored.items() if k not in variables} | given)
@@ -55,6 +55,13 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         raise InputError(f"{where}: {problem}" if name else problem) from None
     except SettingsError as error:
         raise InputError(f"a {PREFIX} variable that holds a list must be JSON: {error}") from None
+
+
+def _expanded(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        raise InputError(f"{str(path)!r}: there is no such user's home folder") from None
 
 
 def _variables() -> dict[str, str]:
@@ -82,5 +89,5 @@ def _stored(file: Path) -> dict[str, Any]:
             raise InputError(f"{file}: {name} is set twice")
         kind = Settings.model_fields[name].annotation
         is_path = isinstance(value, str) and Path in (kind, *get_args(kind))
-        values[name] = file.absolute().parent / Path(value).expanduser() if is_path else value
+        values[name] = file.absolute().parent / _expanded(value) if is_path else value
     return values

@@ -38,4 +38,4 @@ def first_fault(error: ValidationError) -> tuple[str, str]:
     """The dotted name of a faulty value, and its fault. The value may be secret, so is left out."""
     fault = error.errors()[0]
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    return ".".join(map(str, fault["loc"])), problem
+    return ".".join(map(str, fault["loc"])), " ".join(problem.split())

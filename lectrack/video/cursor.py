@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from lectrack.errors import VideoError
 from lectrack.geometry import Flags
 from lectrack.video.container import MAX_PIXELS, open_source
 from lectrack.video.feed import Feed
@@ -39,10 +40,14 @@ class Cursor:
             "max_pixels": str(MAX_PIXELS),
             "skip_loop_filter": "all" if rough else "default",
         }
-        self._codec.open()
         self._plan: Plan | None = None
         self._decoded: Iterator[Decoded] = iter(())
         self._start = self._reached = 0
+        try:
+            self._codec.open()
+        except av.FFmpegError as error:
+            self.close()
+            raise VideoError(f"{path}: the header of its video stream is damaged") from error
 
     def can_continue(self, plan: Plan, frame: int) -> bool:
         """Whether going on reaches the frame at no more cost than starting afresh."""

@@ -41,8 +41,9 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("file_name,size,Size\n", "line 1: two columns"),
         ("file_name,size\n", "no rows"),
         ("file_name,size\n\na,1,5\n", "line 3: has 3 cells"),
-        ('file_name,size\n"a\nb",1\nc,big\n', "line 4: size is 'big'"),
-        ("file_name;size\na;1,5\nb;1.200,5\n", r"line \d: .* both . and ,"),
+        ('file_name,size\n"a\nb",1\nc,big\n', "line 4: column size has 'big'"),
+        ("file_name;size\na;1,5\nb;1.5\n", "line 3: .* the decimal mark is ','"),
+        ("file_name;size\na;900\nb;1.200\n", "line 3: '1.200' could be a fraction or thousands"),
         ('file_name,size\n"a,1\nb,2\n', "line 2: a quotation mark"),
         ("file_name,size\nÜbung,1\n".encode("cp1252"), "line 2: not UTF-8"),
         ("file_name,size\n".encode("utf-16"), "line 1: not UTF-8"),
@@ -52,6 +53,12 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 def test_a_fault_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         table(tmp_path, text).columns(["size"])
+
+
+@pytest.mark.parametrize("cells", ["1,200;1,003.5", "1.200;1.003,5", "1 200;1\xa0003,5"])
+def test_thousands_may_be_grouped_where_the_decimal_mark_is_plain(tmp_path, cells):
+    found = table(tmp_path, "file_name;size\n" + "".join(f"a;{c}\n" for c in cells.split(";")))
+    assert found.columns(["size"]).numbers["size"].tolist() == [1200, 1003.5]
 
 
 def test_a_file_past_its_limit_is_refused(tmp_path):
@@ -66,6 +73,7 @@ def test_a_file_past_its_limit_is_refused(tmp_path):
 )
 def test_numbers_without_a_header_survive_any_delimiter(tmp_path, rows, style):
     delimiter, mark = style
+    rows = [[0.5, 0, 0, 0], *rows]
     lines = [delimiter.join(repr(value).replace(".", mark) for value in row) for row in rows]
     columns = table(tmp_path, "Boxes\n" + "\n".join(lines), ()).columns("1234")
     assert np.column_stack(list(columns.numbers.values())).tolist() == rows

@@ -111,7 +111,7 @@ def test_one_person_of_several_is_chosen_by_id(tmp_path):
         (CVAT.replace('xbr="250"', 'xbr="nan"'), "impossible box"),
         (CVAT[:300], "line 6"),
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "x.txt">]><annotations>&e;</annotations>', "Forbidden"),
-        ("", "no rows"),
+        ("", "is empty"),
     ],
 )
 def test_truth_that_is_faulty_or_of_another_video_is_caught(tmp_path, text, message):
