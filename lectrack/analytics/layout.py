@@ -54,8 +54,8 @@ class Layout:
         zones = [(zone.name, np.array(zone.polygon, float).tolist()) for zone in self.zones]
         floor = []
         if self.floor:
-            floor = np.append(self.floor.corners, [self.floor.width, self.floor.depth]).tolist()
-        text = repr((ANALYTICS_VERSION, zones, floor))
+            floor = [*np.ravel(self.floor.corners), self.floor.width, self.floor.depth]
+        text = repr((ANALYTICS_VERSION, zones, list(map(float, floor))))
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 

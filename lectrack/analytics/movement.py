@@ -85,4 +85,5 @@ def _split(times: Floats, path: Floats, unit: Unit) -> Iterator[Move]:
     for a, b in sorted(runs(stopped) + runs(~stopped)):
         distance = float(walked[a:b].sum())
         if stopped[a] or distance:
-            yield Move("stop" if stopped[a] else "transition", *times[[a, b]].tolist(), distance)
+            start, end = times[[a, b]].tolist()
+            yield Move("stop" if stopped[a] else "transition", start, end, distance)

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, time
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, StringConstraints
+from pydantic import BeforeValidator, ConfigDict, StringConstraints
 from pydantic.dataclasses import dataclass
 from sqlmodel import col, func, select
 
@@ -18,7 +18,7 @@ OptionalName = Annotated[Name | None, _BLANK_IS_NONE]
 Day = Annotated[date | None, _BLANK_IS_NONE]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class Filter:
     """Every part that is given must hold. `since` and `until` include their days."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlmodel import select
+from sqlmodel import col, select
 
 from lectrack.analytics import Layout
 from lectrack.analytics.movement import moves
@@ -20,7 +20,7 @@ from lectrack.queries.table import Row, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.results import read_result
 from lectrack.storage.rooms import load_room
-from lectrack.storage.tables import Run, Video
+from lectrack.storage.tables import Run, Tracklet, Video
 from lectrack.trajectory import State, Trajectory
 
 ROUNDING_SECONDS = 5e-4
@@ -118,6 +118,15 @@ class Lecture:
         with self.archive.catalog.read() as session:
             return session.exec(query).first() is not None
 
+    def typical_moment(self) -> float:
+        """A time at which the picture shows the room and not a slide, if there is one."""
+        middles = select((Tracklet.start + Tracklet.end) / 2).join(Run)
+        longest = middles.where(Run.video_id == self.video.id).order_by(
+            col(Tracklet.start) - Tracklet.end
+        )
+        with self.archive.catalog.read() as session:
+            return round(session.exec(longest.limit(1)).first() or 0.0, 3)
+
     def check_tracked(self) -> None:
         if not self.tracked:
             raise NotFound(f"{self.video.name} has no track yet; `lectrack jobs` says why")
@@ -134,7 +143,7 @@ class Lecture:
         self.check_time(start)
         if end is not None and not end > start:
             raise InputError(f"the range must end after it starts, at {start:g} s")
-        time, end = self.track.time, min(end or math.inf, self.track.duration)
+        time, end = self.track.time, end or math.inf
         page = slice(offset, None if limit is None else offset + limit + 1)
         if every is None:
             first, stop = np.searchsorted(time + ROUNDING_SECONDS, (start, end))
@@ -142,7 +151,8 @@ class Lecture:
             return frames, time[frames]
         if not FINEST_STEP_SECONDS <= every < math.inf:
             raise InputError(f"samples must be at least {FINEST_STEP_SECONDS} s apart")
-        steps = range(max(math.ceil((end - start - ROUNDING_SECONDS) / every), 1))[page]
+        span = min(end, self.track.duration) - start - ROUNDING_SECONDS
+        steps = range(max(math.ceil(span / every), 1))[page]
         times = start + every * np.arange(steps.start, steps.stop, dtype=float)
         return (np.searchsorted(time, times + ROUNDING_SECONDS, "right") - 1).clip(0), times
 

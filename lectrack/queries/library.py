@@ -65,7 +65,8 @@ class Library:
         with self.archive.catalog.read() as session:
             counts = dict(session.exec(lectures.group_by(Video.room)).all())
             profiles = {room.name: room.profile for room in session.exec(select(Room))}
-            last = func.row_number().over(partition_by=Video.room, order_by=col(Video.recorded_at).desc())
+            newest = col(Video.recorded_at).desc()
+            last = func.row_number().over(partition_by=Video.room, order_by=newest)
             ranked = select(Video.room, Video.id, last.label("place")).join(Run)
             tracked = ranked.where(col(Video.uri).is_not(None)).subquery()
             query = select(tracked.c.room, tracked.c.id).where(tracked.c.place == 1)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -115,6 +117,8 @@ def test_a_video_with_no_teacher():
 def test_the_key_follows_the_layout_and_not_the_spelling_of_its_numbers():
     same = Zone("left", tuple((float(x), float(y)) for x, y in LEFT.polygon))
     assert Layout((LEFT,)).key == Layout((same,)).key
+    whole = Floor(((0, 0), (1, 0), (1, 1), (0, 1)), 2, 1)
+    assert Layout(floor=whole).key == Layout(floor=replace(whole, width=2.0)).key
     assert len({Layout().key, Layout((LEFT,)).key, Layout(floor=FLOOR).key}) == 3
 
 

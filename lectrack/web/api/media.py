@@ -29,7 +29,7 @@ def export_the_track(
 
 
 @router.get("/still", response_class=Response)
-def one_frame_as_jpeg(
+def picture_of_one_frame(
     site: TheSite,
     lecture: Tracked,
     at: Annotated[float, Query(ge=0, allow_inf_nan=False, le=10**6, description="Seconds.")] = 0,

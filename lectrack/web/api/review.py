@@ -79,7 +79,7 @@ def remove_a_confirmation(lecture: Tracked, number: Number) -> None:
 
 
 @router.get("/truth", response_class=Response)
-def confirmed_truth_as_csv(lecture: Tracked) -> Response:
+def download_confirmed_truth(lecture: Tracked) -> Response:
     stream = io.BytesIO()
     write_truth(Review(lecture).truth(), stream)
     return download(stream.getvalue(), f"{Path(lecture.video.name).stem}.truth.csv", "text/csv")

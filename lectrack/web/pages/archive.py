@@ -12,7 +12,6 @@ from lectrack.queries.selection import Order
 from lectrack.storage.objects import S3_SCHEME
 from lectrack.web.context import Chosen, TheSite
 from lectrack.web.pages import charts
-from lectrack.web.pages.lecture import typical_moment
 from lectrack.web.pages.rendering import Paged, render
 
 LISTED = 6
@@ -67,8 +66,8 @@ def rooms_page(request: Request, site: TheSite, paging: Paged) -> Response:
     rooms = list(site.library.rooms())
     shown = rooms[paging.offset :][: paging.size]
     # A picture from a bucket would take downloading the whole recording.
-    videos = [site.library.by_id(room.latest).video for room in shown if room.latest]
-    pictured = {video.id for video in videos if not str(video.uri).startswith(S3_SCHEME)}
+    latest = [site.library.by_id(room.latest) for room in shown if room.latest]
+    pictured = {it.video.id: it for it in latest if not str(it.video.uri).startswith(S3_SCHEME)}
     return render(request, "rooms", rooms=shown, pictured=pictured, paging=paging, total=len(rooms))
 
 
@@ -85,7 +84,6 @@ def room_page(request: Request, site: TheSite, name: Name) -> Response:
         room=room,
         profile=site.library.room(name).model_dump_json(),
         lecture=lecture,
-        moment=lecture and typical_moment(lecture.track),
         spots=charts.heat_spots(chosen.heat_grid()),
         zones=chosen.zone_trends(),
         outdated=len(chosen.outdated()),

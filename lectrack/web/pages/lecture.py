@@ -9,7 +9,7 @@ from lectrack.analytics.occupancy import heat_from_bytes
 from lectrack.analytics.positions import camera_moves
 from lectrack.queries import Lecture
 from lectrack.queries.review import Review
-from lectrack.trajectory import UNCERTAIN_SCORE, Trajectory
+from lectrack.trajectory import UNCERTAIN_SCORE
 from lectrack.web.context import AnyLecture, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
 from lectrack.web.pages import charts
@@ -19,12 +19,6 @@ MOST_LISTED = 1000
 """Events on a lecture's page, and stretches in its review."""
 
 router = APIRouter(prefix="/lectures/{id}")
-
-
-def typical_moment(track: Trajectory) -> float:
-    """A time at which the picture shows the room and not a slide."""
-    longest = max(track.tracklets(), key=lambda stretch: stretch.seconds, default=None)
-    return round((longest.start + longest.end) / 2 if longest else track.duration / 2, 3)
 
 
 @router.get("")
@@ -41,7 +35,6 @@ def lecture_page(request: Request, site: TheSite, lecture: AnyLecture) -> Respon
         summary=summary,
         camera_moves=camera_moves(lecture.track),
         events=lecture.track.stretches(),
-        moment=typical_moment(lecture.track),
         spots=charts.heat_spots(heat_from_bytes(summary.heat)),
         upload_limit=MAX_TRUTH_BYTES,
     )

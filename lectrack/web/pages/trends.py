@@ -48,17 +48,21 @@ def trends_page(
     paging: Paged,
     by: Literal["course", "teacher", "room", "lecture"] = "course",
     measure: str = "in_view",
+    sort: str = "",
 ) -> Response:
     chosen, measure = replace(chosen, wait=False), measure if measure in MEASURES else "in_view"
     whole = next(iter(chosen.trends("all")), None)
     period, columns = _over_time(chosen, measure)
     groups = [] if by == "lecture" else list(chosen.trends(by))
+    if sort in MEASURES:
+        groups.sort(key=lambda group: getattr(group, sort) or 0, reverse=True)
     return render(
         request,
         "trends",
         filter=chosen.filter,
         names=filter_names(site.library),
         by=by,
+        sort=sort,
         measure=measure,
         measures=MEASURES,
         whole=whole,

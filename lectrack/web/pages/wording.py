@@ -5,6 +5,8 @@ from datetime import date
 from functools import wraps
 from typing import Any
 
+from lectrack.queries.rows import VideoRow
+
 STATES = {
     "in_view": "In view",
     "out_of_view": "Left the picture",
@@ -72,6 +74,13 @@ def day(moment: date) -> str:
 @_filter
 def when(moment: date) -> str:
     return f"{day(moment)}, {moment:%H:%M}"
+
+
+@_filter
+def cause(video: VideoRow) -> str:
+    """Why a job failed, less the file's path: its name stands beside it."""
+    before, _, after = str(video.cause).partition(f"{video.name}: ")
+    return sentence(after if after and ": " not in before else str(video.cause))
 
 
 @_filter

@@ -5,6 +5,9 @@ const TOAST_MS = 7000;
 
 export const find = (selector) => document.querySelector(selector);
 
+/** Something to tell the user, and no fault in a script. */
+export class Refusal extends Error {}
+
 /** Call the API. A refusal is thrown, and shown to the user unless the caller catches it. */
 export async function request(method, url, body) {
   const json = body !== undefined && !(body instanceof Blob);
@@ -13,9 +16,9 @@ export async function request(method, url, body) {
     method,
     headers: json ? { "Content-Type": "application/json" } : {},
     body: json ? JSON.stringify(body) : body,
-  }).catch(() => Promise.reject(new Error("The server does not answer.")));
+  }).catch(() => Promise.reject(new Refusal("The server does not answer.")));
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(answer?.detail ?? `The server answered ${response.status}.`);
+  if (!response.ok) throw new Refusal(answer?.detail ?? `The server answered ${response.status}.`);
   return answer;
 }
 
@@ -70,7 +73,10 @@ export function shortcuts(actions) {
   });
 }
 
-addEventListener("unhandledrejection", ({ reason }) => say(reason.message, "bad"));
+addEventListener("unhandledrejection", (event) => {
+  say(event.reason.message, "bad");
+  if (event.reason instanceof Refusal) event.preventDefault();
+});
 
 addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);

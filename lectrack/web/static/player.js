@@ -4,6 +4,7 @@ import { find, request, shortcuts } from "./page.js";
 
 const WINDOW_SECONDS = 30; // Boxes are fetched this much at a time.
 const ROUNDING_SECONDS = 0.002; // Containers and the API round times to the millisecond.
+const NUDGE_SECONDS = 0.001; // Seeks aim this late, or rounding may land on the frame before.
 const POLL_MS = 1000;
 
 const root = find("#player");
@@ -14,11 +15,13 @@ const labels = JSON.parse(root.dataset.labels);
 export const duration = Number(slider.max);
 
 const windows = new Map();
+let loaded = false;
 let wanted = 0; // The time asked for, while the video is not there to say.
 let shown = 0; // The time of the frame on show.
+let resting = false; // Paused where a seek ended. Browsers do not always report that frame.
 let stopAt = Infinity;
 
-export const now = () => (video.readyState ? video.currentTime : wanted);
+export const now = () => (loaded ? video.currentTime : wanted);
 export const frameTime = () => shown;
 export const pause = () => video.pause();
 
@@ -31,8 +34,7 @@ export function clock(seconds, decimals = 0) {
 export function seek(seconds) {
   wanted = Math.min(Math.max(seconds, 0), duration);
   stopAt = Infinity;
-  // A little late, or rounding may land on the frame before.
-  if (video.readyState) video.currentTime = wanted + ROUNDING_SECONDS / 2;
+  if (loaded) video.currentTime = wanted + NUDGE_SECONDS;
   showTime();
 }
 
@@ -87,7 +89,7 @@ function showTime() {
 
 function onFrame(_, { mediaTime }) {
   video.requestVideoFrameCallback(onFrame);
-  drawBox(mediaTime);
+  if (!resting) drawBox(mediaTime);
   showTime();
   if (mediaTime >= stopAt) {
     stopAt = Infinity;
@@ -146,16 +148,25 @@ function fail(message) {
   find("#cover").textContent = message;
 }
 
-const remember = () => history.replaceState(null, "", `#t=${now().toFixed(3)}`);
+const remember = () => history.replaceState(null, "", `#t=${Math.max(now() - NUDGE_SECONDS, 0).toFixed(3)}`);
 const recall = () => seek(Number(location.hash.match(/^#t=([\d.]+)$/)?.[1] ?? wanted));
 const enlarge = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
 
-video.addEventListener("loadedmetadata", () => seek(wanted));
+video.addEventListener("emptied", () => (loaded = false));
+video.addEventListener("loadedmetadata", () => {
+  loaded = true;
+  seek(wanted);
+});
 video.addEventListener("play", () => root.classList.add("playing"));
 video.addEventListener("pause", () => root.classList.remove("playing"));
 video.addEventListener("volumechange", () => root.classList.toggle("silent", video.muted));
 video.addEventListener("pause", remember);
-video.addEventListener("seeked", remember);
+video.addEventListener("play", () => (resting = false));
+video.addEventListener("seeked", () => {
+  resting = video.paused;
+  drawBox(Math.max(video.currentTime - NUDGE_SECONDS, 0));
+  remember();
+});
 video.requestVideoFrameCallback(onFrame);
 slider.addEventListener("input", () => seek(slider.valueAsNumber));
 addEventListener("hashchange", recall);
@@ -176,6 +187,5 @@ for (const button of root.querySelectorAll("[data-key]")) {
 find("#speed").addEventListener("change", ({ target }) => (video.playbackRate = target.value));
 find("#picture").addEventListener("click", () => root.querySelector(".picking") || toggle());
 
-wanted = Number(root.dataset.start);
 recall();
 load();

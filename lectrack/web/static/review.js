@@ -1,13 +1,18 @@
 // Stepping through the stretches worth a look, and saying what is true of each.
 
-import { find, refresh, request, say, shortcuts } from "./page.js";
+import { Refusal, find, refresh, request, say, shortcuts } from "./page.js";
 import { picker } from "./picker.js";
-import { clock, duration, frameTime, pause, play, seek } from "./player.js";
+import { clock, duration, frameTime, now, pause, play, seek } from "./player.js";
+
+const NEAR_SECONDS = 2; // Playing stops a little after the end of a range.
+const CLIP_SECONDS = 8;
 
 const { url, run } = find("#player").dataset;
 const [from, to] = [find("#from"), find("#to")];
 const checks = [...document.querySelectorAll("#checks button")];
 let current = -1;
+
+const near = ({ start, end }) => start - NEAR_SECONDS <= now() && now() - NEAR_SECONDS <= end;
 
 function range() {
   const [start, end] = [from, to].map(({ value }) =>
@@ -39,15 +44,22 @@ function choose(index, playing = true) {
   if (playing) play(range().start, range().end);
 }
 
+/** The range, unless the user is looking at some other part of the lecture. */
+function rangeOnShow() {
+  const { start, end } = range();
+  if (Number.isNaN(start + end)) throw new Refusal("Write times as 1:23.5.");
+  if (!near(range())) throw new Refusal("The picture is outside From and To. Replay the stretch, or change them.");
+  return { start, end };
+}
+
 async function send(path, body, message) {
-  if (Object.values(body).some(Number.isNaN)) throw new Error("Write times as 1:23.5.");
   await request("POST", `${url}/${path}`, body);
   say(message);
   await refresh();
 }
 
 async function confirm() {
-  await send("confirmations", { ...range(), run }, "Confirmed, and kept as truth.");
+  await send("confirmations", { ...rangeOnShow(), run }, "Confirmed, and kept as truth.");
   choose(current + 1);
 }
 
@@ -69,7 +81,7 @@ function setPicking(on = find("#point").ariaPressed !== "true") {
 const actions = {
   c: confirm,
   t: () => setPicking(),
-  a: () => send("absences", range(), "Marked absent. The lecture is being tracked again."),
+  a: async () => send("absences", rangeOnShow(), "Marked absent. The lecture is being tracked again."),
   n: () => choose(current + 1),
   p: () => choose(current - 1),
   r: () => play(range().start, range().end),
@@ -90,6 +102,11 @@ checks.forEach((check, index) =>
   }),
 );
 
-setRange({ start: 0, end: duration });
-choose(Math.max(checks.findIndex((check) => !check.querySelector(".badge")), 0), false);
-if (!location.hash) seek(range().start);
+// Start where the user was, as after a new result, or else at the first stretch not yet done.
+setRange({ start: now(), end: Math.min(now() + CLIP_SECONDS, duration) });
+if (location.hash) {
+  choose(checks.findIndex(({ dataset }) => near(dataset)), false);
+} else {
+  choose(Math.max(checks.findIndex((check) => !check.querySelector(".badge")), 0), false);
+  seek(range().start);
+}

@@ -72,7 +72,9 @@ function draw({ kind, name, corners }, pixel) {
       handles[index].setAttribute("cx", x);
       handles[index].setAttribute("cy", y);
     });
-    const mean = (axis) => points.reduce((sum, point) => sum + point[axis] / points.length, 0);
+    // Zones often lie within the floor and the stage, so those are named on their first side.
+    const around = kind === "floor" || kind === "stage" ? points.slice(0, 2) : points;
+    const mean = (axis) => around.reduce((sum, point) => sum + point[axis] / around.length, 0);
     tag.setAttribute("x", mean(0));
     tag.setAttribute("y", mean(1));
   }

@@ -1,0 +1,223 @@
+"""Time queries, pages and commands on a catalog of 10,000 lectures.
+
+    python benchmarks/catalog.py [--lectures N] [--home FOLDER]
+
+Twenty scripted tracks of 45 to 120 minutes at 30 fps are published as real results, and their rows
+are copied for the other lectures. Requests go over HTTP to `lectrack serve`.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import av
+import httpx
+import numpy as np
+import sqlalchemy as sa
+from playwright.sync_api import sync_playwright
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from lectrack.analytics import Floor
+from lectrack.demo.lecture import make_lecture
+from lectrack.queries import Library
+from lectrack.settings import load_settings
+from lectrack.storage import tables
+from lectrack.storage.rooms import RoomProfile
+from lectrack.trajectory import State
+from tests.scripts import Script
+from tests.storage.rows import add_video, finish, take
+from tests.web.browser import FLAGS
+
+TRACKS, ROOMS, COURSES, TEACHERS = 20, 40, 300, 200
+LONGEST = "t0"
+REPEATS = 40
+LECTRACK = str(Path(sys.executable).with_name("lectrack"))
+PROFILE = RoomProfile(
+    zones={
+        name: ((left, 0.7), (left + 0.3, 0.7), (left + 0.3, 0.98), (left, 0.98))
+        for name, left in (("Lectern", 0.03), ("Board", 0.35), ("Screen", 0.67))
+    },
+    floor=Floor(((0.1, 0.72), (0.9, 0.72), (0.99, 0.96), (0.01, 0.96)), 8, 3),
+)
+ACROSS = [
+    "/api/videos",
+    "/api/videos?course=Course {course}",
+    "/api/videos?search=teacher {teacher}",
+    "/api/videos?state=failed",
+    "/api/videos?order=most_uncertain&offset=5000",
+    "/api/summaries?room=Room {room}",
+    "/api/absences?longer_than=30",
+    "/api/absences?longer_than=10&course=Course {course}",
+    "/api/absences?cause=out_of_view&room=Room {room}",
+    "/api/zones?zone=Board",
+    "/api/trends?by=course",
+    "/api/trends?by=week",
+    "/api/zone-trends?by=room",
+    "/api/heat?room=Room {room}",
+    "/api/heat",
+    "/api/rooms",
+    "/api/videos/t0/trajectory?start={start}&end={end}",
+    "/api/videos/t0/positions?start={start}&end={end}",
+    "/",
+    "/library?page=200",
+    "/trends",
+    "/trends?teacher=Teacher {teacher}&by=lecture",
+    "/room?name=Room {room}",
+    "/lectures/t0",
+    "/lectures/t0/review",
+]
+COMMANDS = [
+    "query t0 --from 600 --to 660 --format csv",
+    "query t0 --format csv",
+    "query t0",
+    "report trends",
+    "jobs",
+]
+
+
+def scripted_track(minutes, seed):
+    rng, script = random.Random(seed), Script(y=0.85, fps=30, size=(960, 540))
+    cutting = rng.uniform(0.05, 0.3)
+    while sum(len(part[0]) for part in script.parts) < minutes * 60 * 30:
+        script.stand(rng.uniform(3, 25), score=rng.choice([0.5] + [rng.uniform(0.8, 1)] * 30))
+        script.walk(rng.uniform(2, 6), rng.betavariate(3, 3), rng.uniform(0.76, 0.93))
+        if rng.random() < cutting + 0.1:
+            cause = rng.choices([State.CUT, State.OUT_OF_VIEW, State.OCCLUDED], [8, 1, 1])[0]
+            script.away(rng.uniform(1, 40 if cause is State.CUT else 15), cause)
+    return script.done(jitter=0.001)
+
+
+def long_video(path, seconds):
+    """The demo's lecture, repeated without encoding it again."""
+    short = make_lecture(path.with_name("short.mp4"), seconds=8).video
+    with av.open(str(path), "w") as out:
+        stream = None
+        for start in range(0, seconds, 8):
+            with av.open(str(short)) as source:
+                stream = stream or out.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.size:
+                        packet.pts = packet.dts = packet.pts + round(start / packet.time_base)
+                        packet.stream = stream
+                        out.mux(packet)
+
+
+def fill(library, lectures):
+    archive, rng = library.archive, random.Random(0)
+    long_video(recording := archive.home / "long.mp4", 7300)
+    for room in range(ROOMS):
+        library.save_room(f"Room {room}", PROFILE)
+    for n in range(TRACKS):
+        add_video(archive, f"t{n}", uri=str(recording), room="Room 0")
+        finish(archive, take(archive), scripted_track(rng.choice([45, 90]) if n else 120, n))
+    copies = [
+        {"id": f"{n:016x}", "source": f"t{n % TRACKS}", "course": rng.randrange(COURSES)}
+        for n in range(lectures - TRACKS)
+    ]
+    videos = [
+        {
+            "id": copy["id"],
+            "name": f"lecture-{n:05}.mp4",
+            "uri": str(recording),
+            "course": f"Course {copy['course']}",
+            "room": f"Room {copy['course'] % ROOMS}",
+            "teacher": f"Teacher {copy['course'] % TEACHERS}",
+            "recorded_at": datetime(2024, 2, 1, 8) + timedelta(rng.randrange(330), 3600 * (n % 9)),
+        }
+        for n, copy in enumerate(copies)
+    ]
+    with archive.catalog.write() as session:
+        connection = session.connection()
+        connection.execute(sa.insert(tables.Video), videos)
+        for name in ("job", "run", "summary", "heat_map", "zone_time", "event", "tracklet"):
+            columns = [f'"{column.name}"' for column in tables.SQLModel.metadata.tables[name].c]
+            values = [":id" if c in ('"id"', '"video_id"', '"run_id"') else c for c in columns]
+            owner = "video_id = :source"
+            if '"run_id"' in columns:
+                owner = f"run_id = (SELECT id FROM run WHERE {owner})"
+            query = f"SELECT {', '.join(values)} FROM {name} WHERE {owner}"
+            connection.execute(
+                sa.text(f"INSERT INTO {name} ({', '.join(columns)}) {query}"), copies
+            )
+        failed = sa.update(tables.Job).where(tables.Job.video_id.like("%a5"))
+        connection.execute(failed.values(state="failed", cause="the file is no longer there"))
+
+
+@contextmanager
+def served():
+    with subprocess.Popen([LECTRACK, "serve", "--port", "0"], stdout=subprocess.PIPE) as server:
+        try:
+            yield server.stdout.readline().decode().split()[4]
+        finally:
+            server.terminate()
+
+
+def report(name, action, repeats):
+    """The first call is not counted: it loads code."""
+    action()
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - start)
+    median, p95 = np.percentile(seconds, [50, 95]) * 1000
+    print(f"{median:8.0f} {p95:8.0f}  {name}", flush=True)
+
+
+def measure(address):
+    rng = random.Random(1)
+
+    def fetch(path):
+        start, names = rng.randrange(7000), {"course": COURSES, "room": ROOMS, "teacher": TEACHERS}
+        chosen = {name: rng.randrange(count) for name, count in names.items()}
+        client.get(path.format(start=start, end=start + 60, **chosen)).raise_for_status()
+
+    def open_lecture():
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(f"{address}/lectures/{LONGEST}")
+            page.wait_for_selector("#box[data-frame]", state="attached")
+            opened.append(page.evaluate("performance.now()"))
+
+    print(f"{'p50 ms':>8} {'p95 ms':>8}")
+    with httpx.Client(base_url=address, timeout=60) as client:
+        for path in ACROSS:
+            report(path, lambda path=path: fetch(path), REPEATS)
+    for command in COMMANDS:
+        words = [LECTRACK, *command.split()]
+        report(f"lectrack {command}", lambda w=words: subprocess.check_output(w), 5)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        opened = []
+        for _ in range(11):
+            open_lecture()
+    median, p95 = np.percentile(opened[1:], [50, 95])
+    print(f"{median:8.0f} {p95:8.0f}  the two-hour lecture in Chromium, until its first box")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lectures", type=int, default=10_000)
+    parser.add_argument("--home", type=Path, help="keep the catalog here, to use it again")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["LECTRACK_HOME"] = str(options.home or scratch)
+        with Library(load_settings()) as library:
+            if not library.select().count():
+                fill(library, options.lectures)
+            print(f"{library.select().count():,} lectures; load average {os.getloadavg()[0]:.1f}")
+        with served() as address:
+            measure(address)
+
+
+if __name__ == "__main__":
+    main()
