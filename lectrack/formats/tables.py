@@ -24,7 +24,8 @@ MAX_LINE = 1_000_000
 """Characters."""
 TITLE_LINES = 50
 """How far down the header, or the first row of numbers, may stand."""
-BLOCK_ROWS = 20_000
+BLOCK_ROWS = 1000
+"""Few enough to be gone before the garbage collector examines them."""
 DELIMITERS = ";\t,| "
 NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'’\s]\d{3})+")
@@ -88,7 +89,8 @@ class Table:
             cells = dict(zip(self.names, zip(*rows, strict=True), strict=True))
             blank = ("",) * len(lines)
             numeric = [cells[name] for name in numbers if name in cells]
-            self._mark = self._mark or self._find_mark(numeric, lines)
+            if not self._mark and re.search("[.,]", "".join(chain(*numeric))):
+                self._mark = self._find_mark(numeric, lines)
             parts.append(
                 [np.array(lines, np.int32)]
                 + [self._numbers(name, cells.get(name, blank), lines) for name in numbers]

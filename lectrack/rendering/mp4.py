@@ -1,7 +1,7 @@
 """Writing H.264 in MP4, in the form that every browser and player takes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from lectrack.errors import InputError, LectrackError
 from lectrack.formats.exports import replacing
 from lectrack.geometry import Image
 from lectrack.rendering.sound import Sound
-from lectrack.trajectory import frame_durations
 from lectrack.video.base import Frame
+from lectrack.video.clock import usual_step
+from lectrack.video.feed import Feed
 from lectrack.video.pyav import PyAVVideo
 
 Progress = Callable[[float], None]
@@ -76,23 +77,55 @@ def redraw(
     preset: str = "veryfast",
 ) -> None:
     """A copy with each frame redrawn, and with the same times and sound. Damage is black."""
-    times = video.info.times
+    times, frames = video.info.times, video.frames()
+    with _copy_of(video, out) as container:
+        encoder = Encoder(container, size, _step(video), preset)
+        frame = next(frames, None)
+        for index in _with_sound(video, container, progress):
+            if frame is not None and frame.index == index:
+                encoder.add(times[index], draw(frame))
+                frame = next(frames, None)
+            else:
+                encoder.add(times[index], np.zeros((size[1], size[0], 3), np.uint8))
+        encoder.finish()
+
+
+def repack(video: PyAVVideo, out: Path, progress: Progress | None = None) -> None:
+    """A copy of the coded pictures, on our clock. Each packet must be one frame."""
+    table, first = video.table, int(video.table.key_packets[0])
+    ticks = np.round(table.times / float(TIME_BASE)).astype(np.int64)
+    shown = ticks[table.frame_of[first:]]
+    decoded, duration = ticks - (ticks - shown).max(), round(_step(video) / TIME_BASE)
+    with closing(Feed(video.info.path, table)) as feed, _copy_of(video, out) as container:
+        stream = container.add_stream_from_template(feed.source.stream)
+        stream.time_base = TIME_BASE
+        for n in _with_sound(video, container, progress):
+            if packet := feed.packet(first + n):
+                packet.stream, packet.time_base = stream, TIME_BASE
+                packet.pts, packet.dts = int(shown[n]), int(decoded[n])
+                packet.duration = duration
+                container.mux(packet)
+
+
+def _copy_of(video: PyAVVideo, out: Path) -> AbstractContextManager[OutputContainer]:
     if out.exists() and out.samefile(video.info.path):
         raise InputError(f"{out}: is the recording itself; choose another name")
-    step = float(np.median(frame_durations(times))) or 1.0
-    with new_mp4(out) as container:
-        encoder = Encoder(container, size, step, preset)
-        with closing(Sound(video.info.path, video.table.clocks, container)) as sound:
-            frames = video.frames()
-            frame = next(frames, None)
-            for index, time in enumerate(times.data):
-                if frame is not None and frame.index == index:
-                    encoder.add(time, draw(frame))
-                    frame = next(frames, None)
-                else:
-                    encoder.add(time, np.zeros((size[1], size[0], 3), np.uint8))
-                sound.copy_until(time)
-                if progress:
-                    progress((index + 1) / len(times))
-            encoder.finish()
-            sound.finish(times[-1] + step)
+    return new_mp4(out)
+
+
+def _step(video: PyAVVideo) -> float:
+    return usual_step(video.info.times, 1.0)
+
+
+def _with_sound(
+    video: PyAVVideo, container: OutputContainer, progress: Progress | None
+) -> Iterator[int]:
+    """Count through the frames, and write the sound that goes with each."""
+    times = video.info.times
+    with closing(Sound(video.info.path, video.table.clocks, container)) as sound:
+        for index, time in enumerate(times.data):
+            yield index
+            sound.copy_until(time)
+            if progress:
+                progress((index + 1) / len(times))
+        sound.finish(times[-1] + _step(video))

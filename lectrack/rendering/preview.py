@@ -4,8 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 import av
+import numpy as np
 
-from lectrack.rendering.mp4 import Progress, redraw
+from lectrack.rendering.mp4 import Progress, redraw, repack
 from lectrack.video.container import MATROSKA, MP4, Source, open_source
 from lectrack.video.ending import index_overruns
 from lectrack.video.picture import Display
@@ -14,6 +15,8 @@ from lectrack.video.pyav import PyAVVideo
 PREVIEW_SIDE = 960
 """The longer side of a preview, in pixels."""
 START_TOLERANCE_S = 0.01
+SIZE_CHECKS = 24
+"""Key frames examined for a change of size, which an MP4 cannot hold."""
 PLAYABLE = {
     MP4: ({"h264"}, {"aac", "mp3float"}),
     MATROSKA: ({"vp8", "vp9"}, {"opus", "vorbis"}),
@@ -37,13 +40,36 @@ def needs_preview(video: Path) -> bool:
         )
 
 
-def write_preview(video: Path, out: Path, progress: Progress | None = None) -> None:
-    """A small H.264 copy: upright, with square pixels, and starting at time 0."""
+def write_preview(
+    video: Path, out: Path, progress: Progress | None = None, *, intact: bool = False
+) -> None:
+    """An H.264 MP4 that is upright, has square pixels and starts at time 0.
+
+    If the recording is known to be `intact` and only its container is amiss, the pictures are
+    copied as they are, which is far quicker. Otherwise they are made again, smaller.
+    """
     with closing(PyAVVideo(video)) as source:
+        if intact and _can_repack(source):
+            repack(source, out, progress)
+            return
         info = source.info
         width = round(info.width * min(PREVIEW_SIDE / max(info.width, info.height), 1))
         size = width, round(info.height * width / info.width)
         redraw(source, out, size, lambda frame: frame.rgb(width), progress, "superfast")
+
+
+def _can_repack(video: PyAVVideo) -> bool:
+    table, source = video.table, open_source(video.info.path)
+    with closing(source.container):
+        if source.stream.codec_context.name != "h264" or _plain_first_frame(source) is None:
+            return False
+    one_packet_each = len(table.frame_of) - table.key_packets[0] == len(table.times)
+    if table.counted or table.holes or len(table.clocks) > 1 or not one_packet_each:
+        return False
+    keys = table.keyframes[
+        np.unique(np.linspace(0, len(table.keyframes) - 1, SIZE_CHECKS, dtype=int))
+    ]
+    return len({video.stored_size(key) for key in keys.tolist()}) == 1
 
 
 def _plain_first_frame(source: Source) -> av.VideoFrame | None:

@@ -39,14 +39,11 @@ class PyAVVideo:
         self._skims: dict[float, Plan] = {}
         self._idle: list[Cursor] = []
         self._lock, self._closed = RLock(), False
-        for key in table.keyframes.tolist():
-            first = next(self._read(these_frames(table, [key]), key, key + 1), None)
-            if first:
-                break
-        else:
+        first = next(filter(None, map(self._keyframe, table.keyframes.tolist())), None)
+        if first is None:
             self.close()
             raise VideoError(f"{path}: none of its frames can be decoded")
-        self._display = Display.of(first[1], pixel_aspect)
+        self._display = Display.of(first, pixel_aspect)
         width, height = self._display.width, self._display.height
         check_size(path, width, height)
         self.info = VideoInfo(
@@ -65,6 +62,11 @@ class PyAVVideo:
             self._skims[interval] = skim_plan(self.table, interval, anchors_suffice=enough)
         return self._pictures(self._skims[interval], start, stop)
 
+    def stored_size(self, key: int) -> tuple[int, int] | None:
+        """The size at which a key frame is coded; None if it is damaged."""
+        frame = self._keyframe(key)
+        return (frame.width, frame.height) if frame else None
+
     def damaged(self) -> list[tuple[int, int]]:
         return runs(self._damage)
 
@@ -76,6 +78,9 @@ class PyAVVideo:
     def _anchors_suffice(self) -> bool:
         pixels = self.info.width * self.info.height * len(self.info.times)
         return pixels >= TRIAL_WORTH_PIXELS and anchors_suffice(self._path, self.table)
+
+    def _keyframe(self, key: int) -> av.VideoFrame | None:
+        return dict(self._read(these_frames(self.table, [key]), key, key + 1)).get(key)
 
     def _pictures(self, plan: Plan, start: int, stop: int) -> Iterator[Frame]:
         for index, frame in self._read(plan, start, stop):

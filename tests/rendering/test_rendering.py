@@ -86,11 +86,12 @@ def test_the_recording_is_never_overwritten_or_mistaken(lecture, tmp_path):
         ("a.mp4", {"options": {"flags": "+ildct"}}, True),
     ],
 )
-def test_a_browser_gets_the_tracks_clock_and_shape(tmp_path, name, recipe, needed):
+@pytest.mark.parametrize("intact", [False, True])
+def test_a_browser_gets_the_tracks_clock_and_shape(tmp_path, name, recipe, needed, intact):
     video = shown = write_video(tmp_path / name, len(UNEVEN), **recipe)
     assert needs_preview(video) == needed
     if needed:
-        write_preview(video, shown := tmp_path / "preview.mp4")
+        write_preview(video, shown := tmp_path / "preview.mp4", intact=intact)
         assert not needs_preview(shown)
     with closing(open_video(video)) as source:
         info = source.info
@@ -100,6 +101,16 @@ def test_a_browser_gets_the_tracks_clock_and_shape(tmp_path, name, recipe, neede
     assert pictures[0].shape[1] == pytest.approx(info.width, abs=1)
     if "beep_at" in recipe:
         assert beep_time(shown) == pytest.approx(1, abs=0.03)
+
+
+def test_intact_pictures_are_copied_unless_their_size_changes(tmp_path):
+    first, out = write_video(tmp_path / "1.ts", 24), tmp_path / "preview.mp4"
+    write_preview(first, out, intact=True)
+    assert all((a == b).all() for (_, a), (_, b) in zip(played(first), played(out), strict=True))
+    later = write_video(tmp_path / "2.ts", [numbered(1, SIZE)] * 9, times=1.2 + np.arange(9) / 25)
+    first.write_bytes(first.read_bytes() + later.read_bytes())
+    write_preview(first, out, intact=True)
+    assert {picture.shape for _, picture in played(out)} == {(72, 128, 3)}
 
 
 def test_sound_stays_in_step_across_a_restart_of_the_clock(tmp_path):
