@@ -19,6 +19,9 @@ from lectrack.trajectory import Trajectory
 LABEL = "teacher"
 CORNERS = ("xtl", "ytl", "xbr", "ybr")
 MAX_DEPTH = 50
+MAX_TRACKS = 10_000
+MAX_META = 100_000
+"""Elements in the header, which is kept in memory."""
 HEAD = """<?xml version="1.0" encoding="utf-8"?>
 <annotations>
   <version>1.1</version>
@@ -93,6 +96,7 @@ def _interpolated(keys: Floats, frames: Floats) -> Floats:
 def _parse(path: Path) -> tuple[Element, list[_Track]]:
     meta, tracks = Element("meta"), list[_Track]()
     parents: list[Element] = []
+    kept = 0
     with path.open("rb") as file:
         for event, element in iterparse(file, ("start", "end")):
             if event == "start":
@@ -111,6 +115,10 @@ def _parse(path: Path) -> tuple[Element, list[_Track]]:
                 meta = element
             if parents and (len(parents) == 1 or parents[1].tag != "meta"):
                 del parents[-1][:]
+            else:
+                kept += 1
+            if kept > MAX_META or len(tracks) > MAX_TRACKS:
+                raise ValueError(f"past the limit of {MAX_TRACKS:,} tracks, or its header is vast")
     return meta, [track for track in tracks if track.boxes]
 
 

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 500_000_000
 """A row for each frame of 24 hours at 60 frames a second takes about 350 MB."""
+MAX_LINES = 6_000_000
 MAX_LINE = 1_000_000
 """Characters."""
+MAX_COLUMNS = 500
 TITLE_LINES = 50
 """How far down the header, or the first row of numbers, may stand."""
 BLOCK_ROWS = 1000
@@ -67,6 +69,7 @@ class Table:
         max_bytes: int = MAX_BYTES,
     ) -> None:
         check_file(path, max_bytes)
+        _check_lines(path)
         self.path, self._aliases, self._mark = path, aliases or {}, ""
         self._skip, self._delimiter, self.names = self._find_start(set(required))
 
@@ -112,6 +115,8 @@ class Table:
                     continue
                 while cells and not cells[-1].strip():
                     cells.pop()
+                if len(cells) > MAX_COLUMNS:
+                    raise self.error(skip + 1, f"has more than the limit of {MAX_COLUMNS} columns")
                 if not required and len(cells) >= 4 and sum(map(_is_number, cells[:4])) >= 3:
                     return skip, delimiter, [str(n + 1) for n in range(len(cells))]
                 names = [self._name(cell) for cell in cells]
@@ -206,6 +211,15 @@ def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[o
     """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerows([_inert(cell) for cell in row] for row in chain([header], rows))
+
+
+def _check_lines(path: Path) -> None:
+    lines = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 22):
+            lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+            if lines > MAX_LINES:
+                raise InputError(f"{path}: has more than the limit of {MAX_LINES:,} lines")
 
 
 def _inert(cell: object) -> object:

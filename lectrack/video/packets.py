@@ -14,7 +14,7 @@ import numpy as np
 from av.stream import Stream
 
 from lectrack.geometry import Flags, Floats, Ints
-from lectrack.video.container import MAX_FRAMES, Source, check_length
+from lectrack.video.container import MATROSKA, MAX_FRAMES, Source, check_length
 from lectrack.video.ending import ends_early
 
 STRAY_BYTES = 1024
@@ -63,6 +63,9 @@ def scan(path: Path, source: Source) -> Packets:
     unit, is_avi = float(stream.time_base or 0), source.container.format.name == "avi"
     if stream.frames and not is_avi:  # a count comes with an index, whose duration is no guess
         check_length(path, (stream.duration or 0) * unit, stream.frames)
+    if source.container.format.name == MATROSKA:
+        length = (source.container.duration or 0) - (source.container.start_time or 0)
+        check_length(path, length / av.time_base, 0)
     indexed = _index(source) if is_avi else None
     stamps, decoding = array("d"), array("d")
     positions, sizes, marks = array("q"), array("i"), array("B")

@@ -17,6 +17,8 @@ from lectrack.geometry import Image
 PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
 RGB_SPACE = 0
 """FFmpeg's number for the colour space of pictures that are not YUV."""
+CONVERTIBLE = (RGB_SPACE, 1, 2, 4, 5, 6, 7, 9)
+"""The colour spaces that it can convert from. A file that names another is taken for BT.709."""
 
 _per_thread = threading.local()
 
@@ -77,6 +79,8 @@ class Picture:
     def __init__(self, index: int, time: float, frame: av.VideoFrame, display: Display) -> None:
         self.index, self.time = index, time
         self._frame, self._display = frame, display
+        if frame.colorspace not in CONVERTIBLE:
+            frame.colorspace = 1
         self._planes: list[Pyramid] = []
 
     def rgb(self, width: int | None = None) -> Image:

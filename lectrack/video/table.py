@@ -103,8 +103,12 @@ def read_table(path: Path, source: Source) -> FrameTable:
     reached[1:] += quirks.recovery_frames(path, source, keys) + quirks.MAX_LEADING * counted
     useful = reached < np.minimum.accumulate(np.append(reached[1:], len(times))[::-1])[::-1]
     if counted:
+        # Each frame comes out, and is shown, when a packet some way after its own goes in.
         later = np.arange(len(times)) + source.stream.codec_context.reorder_depth
-        packet_of = packet_of[later.clip(max=len(times) - 1)]
+        pusher = later.clip(max=len(times) - 1)
+        packet_of = packet_of[pusher]
+        times = times[pusher] + (later - pusher) * max(step, clock.TICK_S)
+        times -= times[0]
     shifts = stamps - own[whole] - stamps[order[0]]
     changes = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
     table = FrameTable(

@@ -64,6 +64,10 @@ def test_thousands_may_be_grouped_where_the_decimal_mark_is_plain(tmp_path, cell
 def test_a_file_past_its_limit_is_refused(tmp_path):
     with pytest.raises(InputError, match="larger than the limit"):
         table(tmp_path, "file_name,size\n" * 10, max_bytes=100)
+    with pytest.raises(InputError, match="limit of 6,000,000 lines"):
+        table(tmp_path, "file_name,size" + "\n" * 6_000_001)
+    with pytest.raises(InputError, match="limit of 500 columns"):
+        table(tmp_path, "file_name,size" + ",a" * 500)
 
 
 @with_files

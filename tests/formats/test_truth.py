@@ -111,6 +111,8 @@ def test_one_person_of_several_is_chosen_by_id(tmp_path):
         (CVAT.replace('xbr="250"', 'xbr="nan"'), "impossible box"),
         (CVAT[:300], "line 6"),
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "x.txt">]><annotations>&e;</annotations>', "Forbidden"),
+        pytest.param("<annotations>" + "<track/>" * 10_001, "limit", id="tracks"),
+        pytest.param("<annotations>" + "<a>" * 99, "out of place", id="depth"),
         ("", "is empty"),
     ],
 )

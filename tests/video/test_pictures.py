@@ -49,6 +49,11 @@ def test_colours_follow_the_files_tags(tmp_path, space, levels, pix_fmt):
     assert int(frame.grey(20)[8, 8]) == pytest.approx(100 if space == "ITU601" else 89, abs=3)
 
 
+def test_a_colour_space_that_ffmpeg_cannot_convert_is_still_shown(tmp_path):
+    frame = first_frame(write_video(tmp_path / "a.ts", [numbered(5)], options={"colorspace": "8"}))
+    assert number_on(frame.rgb()) == number_on(frame.rgb(64)) == 5
+
+
 def test_fine_stripes_do_not_alias(tmp_path):
     stripes = np.zeros((360, 1920, 3), np.uint8)
     stripes[:, ::2] = 255
