@@ -1,5 +1,6 @@
 """The `lectrack` command. Commands import what they need when they run, to start quickly."""
 
+import io
 import sys
 
 import typer
@@ -18,6 +19,8 @@ for group in (track, files, operations, results, learning):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (LectrackError, OSError) as error:

@@ -46,6 +46,9 @@ class Scorer(Protocol):
     def describe(self, image: Image, box: Box) -> Floats:
         """The features of a box, to be kept and compared many times."""
 
+    def embed(self, image: Image, box: Box) -> Floats:
+        """A unit vector, whose dot product with another is high for the same clothes and hair."""
+
     def score(self, first: Floats, latest: Floats, result: Floats) -> float:
         """The chance that `result` is a good box on the person in the two templates."""
 

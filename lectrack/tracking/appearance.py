@@ -1,4 +1,8 @@
-"""What a person looks like, as a unit vector: the dot product of two is their likeness."""
+"""What a person looks like, as a unit vector: one less the dot product of two is their distance.
+
+Half of it is TRSM's learned embedding and half is colour, since the two fail on different people.
+Both see the picture relit, so that dimming the room changes nobody. Neither can tell faces apart.
+"""
 
 from dataclasses import dataclass
 
@@ -8,50 +12,61 @@ import numpy as np
 from lectrack.geometry import Box, Floats, Image
 from lectrack.models.base import Scorer
 from lectrack.models.crops import crop
-from lectrack.tracking.samples import Sample
 
-WIDTH, HEIGHT = 24, 48
-BANDS = (0, 6, 15, 27, 45)
-"""The rows at which head, chest, hips and legs begin and end."""
+STRIPS, COLUMNS = 16, 24
+BANDS = (0, 2, 5, 9, 15)
+"""The strips at which head, chest, hips and legs begin and end."""
 BINS = (6, 5, 3)
 """Of lightness, of blue to red, and of purple to green."""
+WHITE, DARKEST_WHITE = 200, 40
+"""The grey level to which a picture's 90th percentile is brought, from no lower than the second."""
 
 
 @dataclass(frozen=True)
 class Appearance:
     scorer: Scorer
 
-    def look(self, sample: Sample, box: Box) -> Floats:
-        height, width = sample.rgb.shape[:2]
-        x, y, w, h = box.scaled(width).clipped(width, height)
-        patch = crop(
-            sample.rgb, Box(x - w / 2, y, 2 * w, h), (2 * WIDTH, HEIGHT), cv2.BORDER_REFLECT
-        )
-        white = max(float(np.percentile(sample.thumbnail[::2, ::2], 90)), 40)
-        bins = _colour_bins(patch, white)
-        inner = bins[:, WIDTH // 2 : WIDTH // 2 + WIDTH]
-        prior = np.exp(-0.5 * (np.linspace(-1, 1, WIDTH) / 0.5) ** 2).astype(np.float32)
-        own = (prior @ inner).reshape(16, 3, -1).sum(axis=1)
-        around = (bins.sum(axis=1) - inner.sum(axis=1)).reshape(16, 3, -1).sum(axis=1)
-        own, around = (h / h.sum(axis=1, keepdims=True) for h in (own, around))
-        bands = np.add.reduceat(own * (own / (own + 2 * around + 1e-6)) ** 2, np.array(BANDS) // 3)[
-            :-1
-        ]
-        return np.sqrt(bands / bands.sum(axis=1, keepdims=True) / len(bands)).ravel()
+    def look(self, image: Image, box: Box) -> Floats:
+        """Of a box on a picture that has been `relit`."""
+        height, width = image.shape[:2]
+        box = box.scaled(width).clipped(width, height)
+        halves = self.scorer.embed(image, box), _colours(image, box)
+        return np.concatenate(halves, dtype=np.float32) / np.float32(np.sqrt(2))
 
 
-def _colour_bins(patch: Image, white: float) -> Floats:
-    red, green, blue = np.moveaxis(patch / np.float32(white), -1, 0)
+def relit(image: Image) -> Image:
+    white = np.percentile(image[::16, ::16].mean(axis=-1), 90)
+    return np.asarray(cv2.convertScaleAbs(image, alpha=WHITE / max(float(white), DARKEST_WHITE)))
+
+
+def _colours(image: Image, box: Box) -> Floats:
+    """A histogram for each band of the body, less the colours that lie beside the person too."""
+    window = Box(box.x - box.w / 2, box.y, 2 * box.w, box.h)
+    bins = _binned(crop(image, window, (2 * COLUMNS, 3 * STRIPS), cv2.BORDER_REFLECT))
+    bins = bins.reshape(STRIPS, 3, 2 * COLUMNS, -1).sum(axis=1)
+    inner = bins[:, COLUMNS // 2 : -COLUMNS // 2]
+    central = np.exp(-2 * np.linspace(-1, 1, COLUMNS, dtype=np.float32) ** 2)
+    own, beside = _shares(central @ inner), _shares(np.abs(bins.sum(axis=1) - inner.sum(axis=1)))
+    bands = np.add.reduceat(own * (own / (own + 2 * beside + 1e-6)) ** 2, BANDS)[:-1]
+    return np.sqrt(_shares(bands) / len(bands)).ravel()
+
+
+def _shares(counts: Floats) -> Floats:
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
+def _binned(patch: Image) -> Floats:
+    """Each pixel shared out among the nearest bins."""
+    red, green, blue = np.moveaxis(patch / np.float32(WHITE), -1, 0)
     total = red + green + blue
     axes = (
-        1 - np.log(total / 3 + 0.04) / np.log(0.04),
+        1 - np.log(total / 3 + 0.04) / np.float32(np.log(0.04)),
         0.5 + 2.5 * (red - blue) / (total + 0.25),
         0.5 + 5 * (2 * green - red - blue) / (total + 0.25),
     )
-    a, b, c = (
-        np.maximum(1 - np.abs(axis.clip(0, 1)[..., None] * (n - 1) - np.arange(n)), 0).astype(
-            np.float32
-        )
+    light, warm, tint = (
+        (1 - np.abs(axis.clip(0, 1)[..., None] * (n - 1) - np.arange(n, dtype=np.float32))).clip(0)
         for axis, n in zip(axes, BINS, strict=True)
     )
-    return np.asarray(np.einsum("yxa,yxb,yxc->yxabc", a, b, c).reshape(*total.shape, -1))
+    hue = (warm[..., :, None] * tint[..., None, :]).reshape(*total.shape, 1, -1)
+    return np.asarray(light[..., None] * hue).reshape(*total.shape, -1)

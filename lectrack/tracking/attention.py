@@ -7,7 +7,8 @@ import numpy as np
 from lectrack.geometry import Box, iou
 from lectrack.tracking.boundary import cut_off
 from lectrack.tracking.deepsort import rejoin
-from lectrack.tracking.gallery import Gallery, mean_look, weight
+from lectrack.tracking.gallery import Gallery
+from lectrack.tracking.likeness import mean_look, weight
 from lectrack.tracking.linker import Scene
 from lectrack.tracking.observer import Observer, People
 from lectrack.tracking.presence import stature
@@ -20,7 +21,7 @@ SUSPECT_MARGIN = -0.4
 CLEAR_VIEW = 0.6
 """The least quality of a view that is learned from."""
 RECENT_VIEWS = 6
-BACKTRACK_WEIGHT = 1.0
+BACKTRACK_WEIGHT = 0.4
 """What the tracker's confidence, less λ, adds to the margin of a look."""
 TAKEN_IOU = 0.3
 """A box that overlaps a detection by more has found nobody new."""

@@ -11,26 +11,30 @@ import numpy as np
 
 from lectrack.geometry import Box, Flags, Floats, intersection
 from lectrack.tracking.boundary import at_boundary, share_in_frame
-from lectrack.tracking.flow import camera_path, centres, stirring, velocity
+from lectrack.tracking.flow import camera_path, stirring, velocity
 from lectrack.tracking.observer import People
 from lectrack.tracking.samples import Sample, Window
 from lectrack.tracking.tracklet import Point, Tracklet
-from lectrack.tracking.trial import Trial
+from lectrack.tracking.trial import WALKING, Trial
 
 SURE_MATCH = 0.5
 """A match of less mean IoU than this is checked on the samples in between."""
 SURE_CROSSING, SAME_LOOK = 0.65, 0.12
 """A crossing needs no closer look if flow agrees this well, and the look changed less than this."""
+OTHER_LOOK = 0.3
+"""A match whose look changed by more than this is checked too."""
 CROSSING = 0.25
 """Two people cross when this share of the smaller box lies in the other."""
-WALKING = 0.1
-"""Body heights per second."""
+CROWD = 3
+"""With this many people on the move, flow is not trusted beyond the next sample."""
 SIZE_RATIO = 1.6
 """People whose heights differ by more than this cannot be taken for each other."""
 COAST_SECONDS = 1.5
 """How long a tracklet outlives its last detection."""
-VIEW_SECONDS, VIEW_STEP = 0.9, 0.5
+VIEW_SECONDS, VIEW_STEP = 0.4, 0.5
 """Views are this far apart in time and, for people who do not matter, in body widths."""
+EXIT_SECONDS = 0.4
+"""Somebody whose speed takes them out of the frame within this time needs no closer look."""
 LEAVING_SHARE = 0.6
 """Somebody with less than this share of their box in the frame is on their way out."""
 
@@ -88,26 +92,32 @@ class Linker:
         window, last = trial.window, len(trial.window) - 1
         walked_in = stirring(window, trial.backwards[trial.newcomers]).any(axis=1)
         arrivals = np.compress(walked_in, trial.newcomers).tolist()
+        if np.count_nonzero(trial.walking) + len(arrivals) >= CROWD and any(
+            map(self._attention.watches, trial.tracklets)
+        ):
+            return (last + 1) // 2
         for row, tracklet in enumerate(trial.tracklets):
             if not (trial.moving[row] and self._attention.watches(tracklet)):
                 continue
             if row not in trial.pairs:
-                if (split := self._exit(trial.forwards[row])) > 0:
+                if split := self._exit(trial.forwards[row], np.array(tracklet.velocity)):
                     return split
             elif self._unsure(trial, row, arrivals):
                 return (last + 1) // 2
         for column in arrivals:
-            split = self._exit(trial.backwards[column, ::-1])
-            if split > 0 and self._attention.suspects(trial.people, column):
+            path = trial.backwards[column]
+            split = self._exit(path[::-1], -velocity(window, path))
+            if split and self._attention.suspects(trial.people, column):
                 return last - split
         return None
 
-    def _exit(self, path: Floats) -> int:
+    def _exit(self, path: Floats, speed: Floats) -> int:
         """Where to look for the end of somebody's path, or 0 if it is plain that it ends at once."""
         shares = share_in_frame(path, self._aspect)
         leaving = np.flatnonzero(shares < LEAVING_SHARE)
         if len(leaving) and leaving[0] <= 1:
-            return 0
+            outwards = share_in_frame(Box.of(path[0]).moved(*speed * EXIT_SECONDS), self._aspect)
+            return 0 if max(outwards, shares[-1]) < min(shares[0] - 0.1, LEAVING_SHARE) else 1
         if len(leaving):
             return min(int(leaving[0]) - (shares[leaving[0]] < 0.3), len(path) - 2)
         return len(path) // 2
@@ -116,19 +126,18 @@ class Linker:
         weight, path = trial.weights[row, trial.pairs[row]], trial.forwards[row]
         shares = share_in_frame(path, self._aspect)
         ducked_out = shares[1:-1].min() < min(LEAVING_SHARE, shares[0] / 2, shares[-1] / 2)
-        if weight < SURE_MATCH or ducked_out:
+        column = trial.pairs[row]
+        unlikeness = trial.unlikeness(row, column)
+        if weight < SURE_MATCH or ducked_out or unlikeness > OTHER_LOOK:
             return True
-        travel = np.ptp(centres(trial.window, trial.forwards), axis=1).max(axis=1)
-        others = np.arange(len(travel)) != row
-        walking = travel > VIEW_STEP * trial.forwards[:, 0, 2]
+        others, walking = np.arange(len(trial.tracklets)) != row, trial.walking
         rivals = np.vstack(
             [trial.forwards[others & (walking | walking[row])], trial.backwards[arrivals]]
         )
         if not _crosses(path, rivals).any():
             return False
-        column = trial.pairs[row]
         clear = trial.people.quality(column) > 0.5 and weight >= SURE_CROSSING
-        return not (clear and trial.unlikeness(row, column) < SAME_LOOK)
+        return not (clear and unlikeness < SAME_LOOK)
 
     def _recovered(self, trial: Trial) -> Trial:
         for row, tracklet in enumerate(trial.tracklets):
@@ -177,6 +186,8 @@ class Linker:
                     for sample, box in zip(window[1:-1], path[1:-1].tolist(), strict=True)
                 ]
         now, tracklet.box = window[-1].frame, people.found.box(column)
+        if abs(np.log(tracklet.box.h / tracklet.usual_box.h)) > np.log(SIZE_RATIO):
+            tracklet.crossings.append(tracklet.last.frame)
         tracklet.points.append(Point(now.index, now.time, tracklet.box, score, True))
         if self._wants_view(tracklet, people.quality(column)):
             tracklet.add_view(people.view(column))

@@ -60,7 +60,7 @@ class People:
     def view(self, index: int) -> View:
         if index not in self._views:
             box = self.found.box(index)
-            look = self.appearance.look(self.sample, box)
+            look = self.appearance.look(self.sample.rgb, box)
             frame = self.sample.frame
             self._views[index] = View(frame.index, frame.time, box, look, self.quality(index))
         return self._views[index]

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from lectrack.geometry import Box, Floats
-from lectrack.tracking.boundary import at_boundary
+from lectrack.geometry import Box, Floats, runs
+from lectrack.tracking.boundary import at_boundary, cut_off, share_in_frame
 from lectrack.tracking.deepsort import MEMORY_SECONDS
 from lectrack.tracking.linker import SIZE_RATIO
 from lectrack.tracking.tracklet import Point, Tracklet, View
@@ -28,6 +28,8 @@ class Piece:
     views: list[View]
     coming: float
     going: float
+    follows: "Piece | None"
+    """The piece before it in its tracklet."""
     links: dict[int, float] = field(default_factory=dict)
     """The pieces that can come just before it, each with its cost."""
 
@@ -55,20 +57,21 @@ def cut_up(
     pieces, edges = [], set(seams)
 
     def cost(point: Point, outermost: bool) -> float:
-        if not outermost:
-            return IN_MID_TRACKLET
-        if point.frame in edges:
+        if outermost and point.frame in edges:
             return 0.0
+        if not outermost and not cut_off(point.box, aspect):
+            return IN_MID_TRACKLET
         return AT_BOUNDARY if at_boundary(point.box, aspect) else IN_MID_FRAME
 
     for tracklet in tracklets:
         frames = [point.frame for point in tracklet.points]
         stops = {bisect_right(frames, frame) for frame in (*tracklet.crossings, *breaks)}
+        stops |= _turns_at_the_edge(tracklet.points, aspect)
         for a, b in pairwise(sorted({0, len(frames), *stops})):
             points = tracklet.points[a:b]
             views = [v for v in tracklet.views if frames[a] <= v.frame <= frames[b - 1]]
             costs = cost(points[0], a == 0), cost(points[-1], b == len(frames))
-            pieces.append(Piece(tracklet, points, views, *costs))
+            pieces.append(Piece(tracklet, points, views, *costs, pieces[-1] if a else None))
     pieces.sort(key=lambda piece: piece.first.frame)
     _link(pieces)
     return pieces
@@ -102,6 +105,13 @@ def best_path(pieces: list[Piece], evidence: Floats) -> list[int]:
         path.append(index)
         index = before[index]
     return path[::-1]
+
+
+def _turns_at_the_edge(points: list[Point], aspect: float) -> set[int]:
+    """Where least of a box is in the frame: one person may have left just as another came."""
+    shares = share_in_frame([point.box for point in points], aspect)
+    outside = runs(np.array([cut_off(point.box, aspect) for point in points]))
+    return {a + int(shares[a:b].argmin()) + 1 for a, b in outside if a > 0 and b < len(points)}
 
 
 def _link(pieces: list[Piece]) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lectrack.geometry import Floats, Image
+from lectrack.tracking.appearance import relit
 from lectrack.video.base import Frame, Video
 from lectrack.video.cuts import Change, compare, thumbnail
 
@@ -37,13 +38,18 @@ class Sample:
 
     @cached_property
     def rgb(self) -> Image:
-        return self.frame.rgb(COLOUR_WIDTH)
+        """Relit, for the networks."""
+        return colour(self.frame)
 
     @property
     def still(self) -> bool:
         change = self.change
         moved = change.cut or change.panning
         return not moved and np.count_nonzero(change.changed) <= STILL_PIXELS
+
+
+def colour(frame: Frame) -> Image:
+    return relit(frame.rgb(COLOUR_WIDTH))
 
 
 def frame_alone(video: Video, index: int) -> Frame | None:

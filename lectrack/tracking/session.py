@@ -16,8 +16,9 @@ from lectrack.settings.tracking import TrackingSettings
 from lectrack.tracking.appearance import Appearance
 from lectrack.tracking.attention import Focus, Memory
 from lectrack.tracking.boundary import at_boundary, band_changed
-from lectrack.tracking.gallery import Gallery, mean_look
+from lectrack.tracking.gallery import Gallery
 from lectrack.tracking.identity import Choice, Identifier
+from lectrack.tracking.likeness import mean_look
 from lectrack.tracking.linker import Linker, Scene
 from lectrack.tracking.observer import Observer
 from lectrack.tracking.pieces import cut_up

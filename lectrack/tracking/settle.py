@@ -88,7 +88,7 @@ class Settler:
         """The teacher's points, split wherever they pass to another tracklet."""
         groups: list[list[Choice]] = []
         for choice in choices:
-            if choice.joined and groups[-1][-1].piece.tracklet is choice.piece.tracklet:
+            if groups and choice.piece.follows is groups[-1][-1].piece:
                 groups[-1].append(choice)
             else:
                 groups.append([choice])

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lectrack.tracking.boundary import completed, cut_off
-from lectrack.tracking.samples import COLOUR_WIDTH, SAMPLE_SECONDS, frame_alone
+from lectrack.tracking.samples import SAMPLE_SECONDS, colour, frame_alone
 from lectrack.tracking.templates import TemplateTracker
 from lectrack.tracking.tracklet import Point
 from lectrack.trajectory import frame_at
@@ -24,10 +24,10 @@ def trace(video: Video, networks: TemplateTracker, end: Point, limit: int) -> li
     aspect, points = video.info.height / video.info.width, [end]
     if cut_off(end.box, aspect) or (start := frame_alone(video, end.frame)) is None:
         return []
-    templates, step = networks.enrol(start.rgb(COLOUR_WIDTH), end.box), np.zeros(2)
+    templates, step = networks.enrol(colour(start), end.box), np.zeros(2)
     for frame in _outwards(video, end, limit):
         last = points[-1].box
-        found = networks.find(templates, frame.rgb(COLOUR_WIDTH), last.moved(*step))
+        found = networks.find(templates, colour(frame), last.moved(*step))
         if found is None:
             break
         box = completed(found[0])

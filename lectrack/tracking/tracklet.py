@@ -10,6 +10,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from lectrack.geometry import Box, Floats
 
+USUAL_POINTS = 9
 MAX_VIEWS = 48
 """A tracklet with more forgets the one nearest in time to its neighbours."""
 
@@ -57,7 +58,7 @@ class Tracklet:
     velocity: tuple[float, float] = (0.0, 0.0)
     views: list[View] = field(default_factory=list)
     crossings: list[int] = field(default_factory=list)
-    """The frames on which it overlapped somebody, and so may have changed hands."""
+    """The frames after which it may have changed hands: it overlapped somebody, or its size leapt."""
     span: tuple[float, float] = (1e9, -1e9)
     """The leftmost and rightmost place of its centre, with the camera's motion taken out."""
     watched: bool = False
@@ -80,6 +81,12 @@ class Tracklet:
     @property
     def seconds(self) -> float:
         return self.last.time - self.first.time
+
+    @property
+    def usual_box(self) -> Box:
+        """Of the latest few boxes, the one of median height."""
+        boxes = sorted((point.box for point in self.points[-USUAL_POINTS:]), key=lambda box: box.h)
+        return boxes[len(boxes) // 2]
 
     @property
     def walked(self) -> bool:

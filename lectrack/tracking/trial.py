@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lectrack.geometry import Flags, Floats, iou
-from lectrack.tracking.flow import carry, coast, stirring, velocity
+from lectrack.tracking.flow import carry, centres, coast, stirring, velocity
 from lectrack.tracking.matching import match, mean_iou
 from lectrack.tracking.observer import People
 from lectrack.tracking.samples import Window
@@ -18,6 +18,10 @@ from lectrack.tracking.tracklet import Tracklet
 
 FAR_MATCH, NEAR_MATCH = 0.35, 0.15
 """The least mean IoU of a match across several samples, and across one."""
+SHRUNK = 1 / 3
+"""A box with less than this share of a person's usual area is a scrap of them, or something else."""
+WALKING = 0.1
+"""Body heights per second."""
 LOOK_SHARPNESS = 4.0
 """When people compete for a detection, an edge is weighed by exp(-this × distance of looks)."""
 
@@ -59,15 +63,17 @@ class Trial:
 
     @cached_property
     def weights(self) -> Floats:
+        usual = np.array([tracklet.usual_box.area for tracklet in self.tracklets])
+        fits = self.people.found.xywh[:, 2:].prod(axis=1) > SHRUNK * usual[:, None]
         weights = mean_iou(self.forwards, self.backwards)
         if len(self.window) > 2:
-            return np.where(weights >= FAR_MATCH, weights, 0)
+            return np.where(fits & (weights >= FAR_MATCH), weights, 0)
         # Flow fails on the small, the quick and the hidden; over one step, momentum also tells.
         kept_going = iou(
             coast(self.window, *_motion(self.tracklets))[:, None, -1], self.people.found.xywh
         )
         weights = (2 * np.maximum(weights, kept_going) + np.minimum(weights, kept_going)) / 3
-        return np.where(weights >= NEAR_MATCH, weights, 0)
+        return np.where(fits & (weights >= NEAR_MATCH), weights, 0)
 
     @cached_property
     def pairs(self) -> dict[int, int]:
@@ -90,6 +96,12 @@ class Trial:
     @property
     def moving(self) -> Flags:
         return np.asarray(self.stirring.any(axis=1))
+
+    @cached_property
+    def walking(self) -> Flags:
+        travel = np.ptp(centres(self.window, self.forwards), axis=1).max(axis=1)
+        seconds = self.window[-1].frame.time - self.window[0].frame.time
+        return np.asarray(travel > WALKING * seconds * self.forwards[:, 0, 3])
 
     def unlikeness(self, row: int, column: int) -> float:
         """The distance from a detection's look to the nearest of a tracklet's recent good ones."""

@@ -1,0 +1,54 @@
+"""A distance between people that is fitted to the video in hand.
+
+Each tracklet shows how one person's look varies with pose, light and background. Those directions
+are shrunk, which leaves the ones in which people differ.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lectrack.geometry import Floats
+from lectrack.tracking.tracklet import View
+
+TOLERANCE = 0.01
+"""A direction is halved when one person's looks vary along it by three times this."""
+USUAL_SPREAD, USUAL_WORTH = 0.04, 3.0
+"""How far one look lies from its person's mean, and how many views that guess counts for."""
+
+
+def weight(views: Sequence[View]) -> float:
+    """How many clear views these are worth."""
+    return sum(view.quality for view in views)
+
+
+def mean_look(views: Sequence[View]) -> Floats:
+    return np.asarray(
+        np.average([v.look for v in views], 0, [v.quality for v in views]), np.float32
+    )
+
+
+def distances(a: Floats, b: Floats) -> Floats:
+    """Half the squared distance between each row of `a` and each of `b`."""
+    return np.asarray(((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1)) / 2 - a @ b.T)
+
+
+class Likeness:
+    def __init__(self, people: Sequence[Sequence[View]]) -> None:
+        """Each group of views shows one person."""
+        scatter = sum(deviations.T @ deviations for deviations in map(_deviations, people))
+        variances, directions = np.linalg.eigh(scatter / sum(map(weight, people)))
+        self._projection = directions / np.sqrt(1 + variances.clip(0) / TOLERANCE)
+
+    def place(self, views: Sequence[View]) -> Floats:
+        """Where the mean of the views lies, for `distances`."""
+        return mean_look(views) @ self._projection if views else np.zeros(len(self._projection))
+
+    def scatter(self, views: Sequence[View]) -> float:
+        """The summed distance of the views from their mean."""
+        return float(np.square(_deviations(views) @ self._projection).sum() / 2) if views else 0.0
+
+
+def _deviations(views: Sequence[View]) -> Floats:
+    mean = mean_look(views)
+    return np.array([(view.look - mean) * view.quality**0.5 for view in views])
