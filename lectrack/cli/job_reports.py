@@ -1,18 +1,18 @@
 """What `process`, `retry` and `nightly` tell the user as they go."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import typer
 
 from lectrack.cli.console import print_summary, progress_bar
 from lectrack.cli.job_table import printable
-from lectrack.errors import InputError
+from lectrack.errors import InputError, LectrackError
 from lectrack.flows.commands import Submission
+from lectrack.flows.workplace import Workplace
 from lectrack.storage import results
 from lectrack.storage.archive import Archive
-from lectrack.storage.errors import Unavailable
 from lectrack.storage.nights import NightSummary, failure_line
 from lectrack.storage.tables import Job, JobState, Video
 
@@ -43,20 +43,20 @@ class Reporter:
                 self._rescore(video, job)
                 self._tell(video_id)
 
-    @contextmanager
-    def watch(self, video: Video) -> Iterator[Callable[[float], None]]:
-        with progress_bar(printable(video.name)) as progress:
-            yield progress
-        with suppress(Unavailable):
-            self._tell(video.id)
+    def workplace(self, only: Collection[str] | None = None) -> Workplace:
+        """One that shows progress. Videos that were asked for by name get a summary each."""
 
-    @contextmanager
-    def watch_briefly(self, video: Video) -> Iterator[Callable[[float], None]]:
-        with progress_bar(printable(video.name)) as progress:
-            yield progress
-        with suppress(Unavailable):
-            if job := self._rows(video.id)[1]:
-                print(printable(f"{video.name}: {job.state}"), flush=True)
+        @contextmanager
+        def watch(video: Video) -> Iterator[Callable[[float], None]]:
+            with progress_bar(printable(video.name)) as progress:
+                yield progress
+            with suppress(LectrackError):
+                if only is not None:
+                    self._tell(video.id)
+                elif job := self._rows(video.id)[1]:
+                    print(printable(f"{video.name}: {job.state}"), flush=True)
+
+        return Workplace(self._archive, only, watch, _complain)
 
     def finish(self, video_ids: Iterable[str]) -> None:
         """Tell of the jobs that another worker ended."""

@@ -44,22 +44,23 @@ def process(
     config: Config = None,
 ) -> None:
     """Track the teacher in recordings, and store the results."""
-    from lectrack.cli.console import guidance_from
+    from lectrack.cli.console import guidance_from, progress_bar
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import queue_sources, work_on
     from lectrack.flows.launch import portable_detector
-    from lectrack.flows.workplace import Workplace
     from lectrack.storage.requests import Request
 
     sighting = next(iter(guidance_from(box, at).sightings), None)
     detector = detector and portable_detector(detector)
     metadata = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
     with _archive(config, detector=detector, **metadata) as archive:
-        queued = queue_sources(archive, sources, Request(detector, sighting, again), truth)
+        request = Request(detector, sighting, again)
+        with progress_bar("Reading new files") as progress:
+            queued = queue_sources(archive, sources, request, truth, progress)
         reporter = Reporter(archive)
         reporter.submitted(queued)
         if queued.waiting:
-            work_on(Workplace(archive, queued.waiting, reporter.watch))
+            work_on(reporter.workplace(queued.waiting))
         reporter.finish(queued.waiting)
 
 
@@ -74,12 +75,10 @@ def nightly(
     """Process the recordings that are new or changed, and sum up."""
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import run_night
-    from lectrack.flows.workplace import Workplace
 
     with _archive(config, path_pattern=path_pattern, manifest=manifest, rooms=rooms) as archive:
         reporter = Reporter(archive)
-        place = Workplace(archive, watch=reporter.watch_briefly)
-        reporter.night(run_night(place, _sources(sources, archive.settings)))
+        reporter.night(run_night(reporter.workplace(), _sources(sources, archive.settings)))
 
 
 @app.command()
@@ -155,7 +154,6 @@ def retry(
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import work_on
     from lectrack.flows.launch import portable_detector, start_working
-    from lectrack.flows.workplace import Workplace
     from lectrack.storage.requests import resubmit
 
     with _archive(config) as archive:
@@ -164,7 +162,7 @@ def retry(
         print(f"Queued again: {len(video_ids)}." if video_ids else "No job has failed.")
         if video_ids and wait:
             reporter = Reporter(archive)
-            work_on(Workplace(archive, video_ids, reporter.watch))
+            work_on(reporter.workplace(video_ids))
             reporter.finish(video_ids)
         elif video_ids:
             start_working(archive.settings)

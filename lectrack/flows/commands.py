@@ -1,6 +1,6 @@
 """The flows as functions to call. Each starts Prefect only when its input is known to be good."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +14,10 @@ from lectrack.formats.truth import read_truth
 from lectrack.settings import Settings
 from lectrack.storage import results
 from lectrack.storage.archive import Archive
+from lectrack.storage.discovery import begin_night
 from lectrack.storage.intake import Intake
 from lectrack.storage.metadata import Describer
-from lectrack.storage.nights import NightSummary, summary_of
+from lectrack.storage.nights import NightSummary, close_nights, summary_of
 from lectrack.storage.recordings import list_recordings
 from lectrack.storage.requests import Request, submit
 from lectrack.storage.tables import Job, JobState
@@ -34,7 +35,11 @@ class Submission:
 
 
 def queue_sources(
-    archive: Archive, sources: Sequence[str], request: Request, truth: Path | None = None
+    archive: Archive,
+    sources: Sequence[str],
+    request: Request,
+    truth: Path | None = None,
+    progress: Callable[[float], None] = lambda _: None,
 ) -> Submission:
     """Catalog files, folders and s3:// prefixes, and queue the videos that need it."""
     describer, problems = Describer(archive.settings), list[str]()
@@ -47,7 +52,8 @@ def queue_sources(
         check_file(truth)
     archive.check()
     intake = Intake(archive, describer, problems.append)
-    list(intake.take(found, revive=True))
+    for _ in intake.take(found, revive=True):
+        progress(len(intake.video_ids) / len(found))
     problems += [f"{file.uri}: still being written" for file in intake.still_changing]
     waiting = []
     for video_id in dict.fromkeys(intake.video_ids.values()):
@@ -68,10 +74,17 @@ def work_on(place: Workplace) -> None:
 
 
 def run_night(place: Workplace, sources: Sequence[str]) -> NightSummary:
-    with connected(place.archive.settings), place.entered():
+    """The nightly flow. A night with nothing to do or to tell starts no temporary server."""
+    archive, sources = place.archive, [absolute(source) for source in sources]
+    begun = None if own_server() else begin_night(archive, sources, archive.settings)
+    if begun and not begun.problems and not archive.jobs.unfinished():
+        archive.sweep()
+        close_nights(archive.catalog)
+        return summary_of(archive.catalog, begun.id)
+    with connected(archive.settings), place.entered():
         from lectrack.flows.nightly import nightly
 
-        return summary_of(place.archive.catalog, nightly([absolute(s) for s in sources]))
+        return summary_of(archive.catalog, nightly(sources, night=begun.id if begun else None))
 
 
 def delete_videos(archive: Archive, video_ids: Collection[str]) -> None:

@@ -7,9 +7,6 @@ from prefect import flow
 from lectrack.errors import LectrackError
 from lectrack.flows.queue import work_off
 from lectrack.flows.workplace import workplace
-from lectrack.storage.metadata import Describer
-from lectrack.storage.nights import open_night
-from lectrack.storage.tables import Night
 from lectrack.tasks.nightly import discover, report_nights
 from lectrack.tasks.orchestration import NIGHTLY_FLOW
 
@@ -21,26 +18,20 @@ def nightly(
     manifest: Path | None = None,
     rooms: Path | None = None,
     day_first: bool | None = None,
+    night: int | None = None,
 ) -> int | None:
-    """Queue what is new, work the queue off with the pool's help, and sum up. Gives the night's id.
+    """Queue what is new, work the queue off with the pool's help, and sum up.
 
-    It compares the files with the catalog, not with the calendar, so it also does the work of any
-    night that was missed.
+    `night` is the id of one whose search has been made already. The night's id is returned.
     """
     given = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
     update = {k: v for k, v in {**given, "day_first": day_first}.items() if v is not None}
     with workplace() as place:
         archive = place.archive
-        night = Night(started_at=archive.catalog.clock())
+        night = night or discover(archive, sources, archive.settings.model_copy(update=update))
         try:
-            try:
-                archive.check()
-                describer = Describer(archive.settings.model_copy(update=update))
-                discover(archive, sources, describer, night)
-            finally:
-                open_night(archive.catalog, night)
-            work_off(place)
+            work_off(place)  # Each video is a `process_video` flow; the last worker out sums up.
         except (LectrackError, OSError) as error:
             report_nights(archive, str(error))
             raise
-        return night.id
+        return night

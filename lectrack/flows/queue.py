@@ -9,7 +9,7 @@ import httpx
 import psutil
 from prefect import flow, get_run_logger, tags
 
-from lectrack.errors import InputError, LectrackError, ModelError
+from lectrack.errors import InputError, LectrackError, ModelError, VideoError
 from lectrack.flows.video import current_attempt, process_video
 from lectrack.flows.workplace import Workplace, workplace
 from lectrack.storage.archive import Archive
@@ -59,7 +59,8 @@ def work_off(place: Workplace) -> None:
                 if waited > OUTAGE_SECONDS:
                     raise
                 pause = min(POLL_SECONDS + waited / 2, LONGEST_PAUSE_SECONDS)
-                get_run_logger().warning("%s; looking again in %.0f s", error, pause)
+                get_run_logger().warning(news := f"{error}; trying again in {pause:.0f} s")
+                place.warn(news)
                 time.sleep(pause)
                 waited += pause
     finally:
@@ -100,12 +101,16 @@ def _end_in_failure(archive: Archive, job: Job, lease: Lease, error: BaseExcepti
     match error:
         case LeaseLost():
             pass
+        case InputError() if job.sighting and not isinstance(error, VideoError):
+            archive.jobs.refuse(lease, cause, "sighting")
         case InputError():
             archive.jobs.fail(lease, cause, again=False)
-        case ModelError() if not job.detector:  # This worker would fail every job in the queue.
+        case ModelError() if job.detector:
+            archive.jobs.refuse(lease, cause, "detector")
+        case ModelError():  # This worker would fail every job in the queue.
             archive.jobs.release(lease, cause)
             raise error
-        case FileGone() | ModelError():
+        case FileGone():
             archive.jobs.fail(lease, cause, again=False, passing=True)
         case Unavailable() | OSError() | httpx.HTTPError():
             archive.jobs.fail(lease, cause, again=True, passing=True)

@@ -48,3 +48,4 @@ async def serve(listener: socket.socket) -> None:
 
 if __name__ == "__main__":
     asyncio.run(serve(socket.socket(fileno=int(sys.argv[1]))))
+    os._exit(0)  # Taking Prefect's modules down one by one would keep the user a second.

@@ -19,6 +19,7 @@ class Workplace:
     only: Collection[str] | None = None
     """The videos to work on, if not the whole queue."""
     watch: Watcher = lambda _: nullcontext(lambda _: None)
+    warn: Callable[[str], None] = lambda _: None
 
     @contextmanager
     def entered(self) -> Iterator["Workplace"]:

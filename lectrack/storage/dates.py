@@ -65,8 +65,8 @@ def _plain_date(date: str, day_first: bool | None) -> str:
     if re.fullmatch(r"\d{6}", date):
         raise ValueError
     if not (match := _DAY_AND_MONTH.search(date)):
-        day, _, clock = date.partition(" ")
-        return f"{day} {_plain_clock(clock)}".strip()
+        start, _, clock = date.partition(" ")
+        return f"{start} {_plain_clock(clock)}".strip()
     first, separator, second, year = int(match[1]), match[2], int(match[3]), int(match[4])
     if day_first is None:
         if separator != "." and first != second and max(first, second) <= 12:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import PurePath
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from lectrack.errors import LectrackError
 from lectrack.storage import recordings
@@ -139,6 +139,8 @@ class Intake:
             with self._archive.catalog.write() as session:
                 for video_id, now in changes.items():
                     if row := session.get(Video, video_id):
+                        if row.uri != now["uri"]:
+                            session.exec(delete(Source).where(col(Source.uri) == row.uri))
                         row.sqlmodel_update(now)
 
     def _exists(self, uri: str | None) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 from uuid import uuid4
 
 from sqlalchemy import ColumnElement, String, bindparam
@@ -108,6 +109,12 @@ class JobQueue:
             else:
                 end(job, JobState.FAILED, now, cause)
                 job.passing = passing
+
+    def refuse(self, lease: Lease, cause: str, wish: Literal["detector", "sighting"]) -> None:
+        """Fail a job for what was asked of it, and drop that, so that the next try can succeed."""
+        with self.holding(lease) as (session, job):
+            end(job, JobState.FAILED, self.catalog.now(session), cause)
+            job.sqlmodel_update({wish: None, "passing": True})
 
     def release(self, lease: Lease, cause: str) -> None:
         """Hand the job back with its checkpoint, through no fault of its own."""

@@ -22,9 +22,9 @@ class Describer:
     def __init__(self, settings: OperationSettings) -> None:
         self._settings = settings
         self._pattern = PathPattern(settings.path_pattern) if settings.path_pattern else None
-        self._manifest = settings.manifest and Manifest(
-            settings.manifest, settings.day_first, settings.timezone
-        )
+        self._manifest = None
+        if settings.manifest:
+            self._manifest = Manifest(settings.manifest, settings.day_first, settings.timezone)
         self._rooms = read_rooms(settings.rooms) if settings.rooms else {}
 
     @property

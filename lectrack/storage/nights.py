@@ -9,7 +9,7 @@ from lectrack.storage.jobs import UNFINISHED
 from lectrack.storage.tables import Job, JobState, Night, Video
 
 LISTED = 50
-"""A summary names this many failures and problems at most."""
+"""A summary names at most this many failures, and as many problems."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,11 @@ class NightSummary:
 
     @property
     def troubles(self) -> list[str]:
-        lines = [*self.night.problems, *self.failures]
-        more = [f"and {len(lines) - LISTED} more"] if len(lines) > LISTED else []
-        return lines[:LISTED] + more
+        return [*self.night.problems, *_shortened(list(self.failures))]
 
 
 def open_night(catalog: Catalog, night: Night) -> None:
+    night.problems = _shortened(night.problems)
     with catalog.write() as session:
         session.add(night)
 
@@ -67,6 +66,10 @@ def close_nights(catalog: Catalog, problem: str | None = None) -> list[NightSumm
 def summary_of(catalog: Catalog, night_id: int | None) -> NightSummary:
     with catalog.read() as session:
         return _summary(session, session.get_one(Night, night_id))
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return lines[:LISTED] + [f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)
 
 
 def _summary(session: Session, night: Night) -> NightSummary:

@@ -131,11 +131,8 @@ def _run(lease: Lease, result: Result) -> Run:
 
 def _add_stretches(session: Session, run_id: str, track: Trajectory) -> None:
     for part in track.stretches():
-        span = {"first": part.first, "stop": part.stop, "start": part.start, "end": part.end}
-        if part.state is State.OBSERVED:
-            session.add(Tracklet(run_id=run_id, score=part.score, **span))
-        else:
-            session.add(Event(run_id=run_id, cause=part.state.label, seconds=part.seconds, **span))
+        row = {**asdict(part), "run_id": run_id, "cause": part.state.label, "seconds": part.seconds}
+        session.add((Tracklet if part.state is State.OBSERVED else Event).model_validate(row))
 
 
 def _put_metrics(archive: Archive, lease: Lease, metrics: reid.Metrics | None) -> None:

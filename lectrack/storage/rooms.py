@@ -25,8 +25,8 @@ class RoomProfile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     stage: Outline | None = None
-    ignore: tuple[Outline, ...] = Field((), max_length=MAX_ZONES)
-    zones: dict[str, Outline] = Field({}, max_length=MAX_ZONES)
+    ignore: tuple[Outline, ...] = Field(default=(), max_length=MAX_ZONES)
+    zones: dict[str, Outline] = Field(default={}, max_length=MAX_ZONES)
     floor: Floor | None = None
 
     @field_validator("zones")

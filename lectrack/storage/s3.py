@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import certifi
 import urllib3
 from minio import Minio
-from minio.credentials import EnvAWSProvider, Provider, StaticProvider
+from minio.credentials.providers import EnvAWSProvider, Provider, StaticProvider
 from minio.datatypes import Object
 from minio.error import MinioException, S3Error
 

@@ -1,5 +1,6 @@
 """The tasks of the nightly run: finding what is new, and telling how the night went."""
 
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -7,12 +8,10 @@ from collections.abc import Sequence
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
-from lectrack.storage.intake import Intake
-from lectrack.storage.metadata import Describer
+from lectrack.storage.discovery import begin_night
 from lectrack.storage.nights import NightSummary, close_nights
-from lectrack.storage.recordings import list_recordings
-from lectrack.storage.tables import Night
 from lectrack.tasks.orchestration import call_workers
 from lectrack.tasks.video import plain
 
@@ -21,27 +20,17 @@ CALL_SECONDS = 10
 
 
 @plain
-def discover(archive: Archive, sources: Sequence[str], describer: Describer, night: Night) -> None:
-    """Queue the recordings that are new or changed, and count them in `night`."""
-    settings = archive.settings
-    found = list_recordings(sources, settings, night.problems.append)
-    if not found and not night.problems:  # A share that is not mounted looks like this.
-        night.problems.append(f"there is no recording in {', '.join(sources)}")
-    intake, now = Intake(archive, describer, night.problems.append), time.time()
-    ready = [
-        recording
-        for recording in found
-        if intake.is_known(recording) or abs(now - recording.modified) >= settings.quiet_seconds
-    ]
-    called = 0.0
-    for video in intake.take(ready):
-        night.queued += archive.jobs.offer([video.id])
+def discover(archive: Archive, sources: Sequence[str], settings: OperationSettings) -> int | None:
+    """Queue what is new or changed, calling workers to it meanwhile. Gives the night's id."""
+    called = -math.inf
+
+    def call() -> None:
+        nonlocal called
         if time.monotonic() - called > CALL_SECONDS:
             called = time.monotonic()
-            call_workers(settings.work_pool, archive.jobs.due() - 1)
-    night.queued += archive.jobs.offer(intake.video_ids.values())
-    night.found, night.undescribed = len(found), len(intake.undescribed)
-    night.unsettled = len(found) - len(ready) + len(intake.still_changing)
+            call_workers(settings.work_pool, archive.jobs.due())
+
+    return begin_night(archive, sources, settings, call).id
 
 
 def report_nights(archive: Archive, problem: str | None = None) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
+from prefect.client.schemas import State
 
 from lectrack.storage.errors import Unavailable
 from lectrack.tasks.attempt import Attempt

@@ -11,7 +11,14 @@ from sqlmodel import select
 
 from lectrack.storage.tables import Event, Job, Run, Video
 
-SCRIPTED = {"PYTHONPATH": str(Path(__file__).with_name("scripted"))}
+
+def customised(folder):
+    """The variable that has every Python process run that folder's sitecustomize.py first."""
+    folders = [str(Path(__file__).with_name(folder)), os.getenv("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+
+SCRIPTED = customised("scripted")
 LECTRACK = [sys.executable, "-c", "from lectrack.cli import main; main()"]
 LONG_AGO = 1_700_000_000
 

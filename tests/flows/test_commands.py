@@ -94,6 +94,13 @@ def test_retry_takes_the_failed_jobs_with_the_settings_now_in_force(run, archive
     assert run("retry")[1] == "No job has failed.\n"
 
 
+def test_a_box_that_is_refused_is_not_kept(run, archive, tmp_path):
+    video = record(tmp_path / "a.mp4", plan="f")
+    status, _, err = run("process", video, "--box", "9000,0,5,5")
+    assert (status, err) == (1, "lectrack: a.mp4: the box is outside the frame\n")
+    assert (jobs(archive)["a.mp4"].sighting, jobs(archive)["a.mp4"].passing) == (None, True)
+
+
 def test_a_worker_without_its_model_fails_no_job(run, archive, tmp_path, monkeypatch):
     for name in "ab":
         record(tmp_path / f"{name}.mp4")
@@ -157,10 +164,15 @@ def test_nights_take_what_is_new_and_tell_what_failed(
         "1 left as still being written (see quiet_seconds)\n",
     )
 
+    copy = record(folder / "cs" / "again.mp4", "<html>")
+    assert "again.mp4: the same content as" in run("nightly", folder)[2]
+    assert notifications.pop()
+    record(copy, plan="fff")
+
     record(folder / "cs" / "[b](c).mp4", plan="ff")
     record(folder / "cs" / "uploading.mp4", plan="f")
-    assert "3 found, 2 queued, 2 done, 0 failed" in run("nightly", folder)[1]
-    assert set(jobs(archive)) == {"renamed.mp4", "[b](c).mp4", "uploading.mp4"}
+    assert "4 found, 3 queued, 3 done, 0 failed" in run("nightly", folder)[1]
+    assert set(jobs(archive)) == {"renamed.mp4", "[b](c).mp4", "again.mp4", "uploading.mp4"}
     assert notifications == []
     assert_consistent(archive)
 

@@ -16,6 +16,7 @@ from lectrack.flows.launch import start_working
 from tests.flows.lectures import (
     LECTRACK,
     assert_consistent,
+    customised,
     events,
     jobs,
     lectrack,
@@ -58,7 +59,7 @@ def test_a_full_run_stores_the_track_that_track_gives_and_tells_nobody(tmp_path)
     assert lectrack("track", lecture.video, "--out", tmp_path / "track.csv").returncode == 0
 
     log, port = tmp_path / "network.log", free_port()
-    audited = {"PYTHONPATH": str(Path(__file__).with_name("audited")), "NETWORK_LOG": str(log)}
+    audited = customised("audited") | {"NETWORK_LOG": str(log)}
     done = lectrack("process", lecture.video, env=audited)
     assert (done.returncode, done.stderr, "ET" in done.stdout) == (0, "", True)
     video_id = json.loads(lectrack("jobs", "--json").stdout)[0]["id"]

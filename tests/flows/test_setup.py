@@ -23,6 +23,13 @@ def own_variables():
         yield
 
 
+def test_a_night_with_nothing_new_starts_no_server(run, archive, tmp_path):
+    os.utime(record(tmp_path / "uploading.mp4"))
+    status, out, _ = run("nightly", tmp_path)
+    assert (status, "1 found, 0 queued" in out) == (0, True)
+    assert not (archive.home / "prefect").exists()
+
+
 def test_jobs_imports_nothing_heavy(archive):
     code = (
         "import sys, lectrack.cli as c; c.app(['jobs'], standalone_mode=False); print(*sys.modules)"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lectrack.errors import ModelError, VideoError
+from lectrack.errors import InputError, ModelError, VideoError
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import State, Trajectory
 
@@ -19,6 +19,8 @@ STEPS = {"f": Step.FOLLOW, "s": Step.SEARCH, "r": Step.REIDENTIFY}
 def open_session(video, settings, guidance, checkpoint=None, progress=None):
     if "missing" in settings.detector:
         raise ModelError(f"cannot get the model {settings.detector}")
+    if any(sighting.box.x > 640 for sighting in guidance.sightings):
+        raise InputError("the box is outside the frame")
     try:
         script = json.loads(video.read_text())
     except ValueError:
