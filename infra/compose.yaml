@@ -3,8 +3,7 @@ name: lectrack
 
 x-lectrack: &lectrack
   image: lectrack:0.1.0
-  pull_policy: build
-  build: { context: .., dockerfile: infra/Dockerfile }
+  pull_policy: never
   init: true
   restart: unless-stopped
   environment:
@@ -63,6 +62,9 @@ services:
 
   prefect:
     <<: *lectrack
+    # Built here, once, for every service that uses the image.
+    build: { context: .., dockerfile: infra/Dockerfile }
+    env_file: []
     command: prefect server start --host 0.0.0.0
     environment:
       PREFECT_HOME: /data/prefect

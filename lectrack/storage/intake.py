@@ -128,10 +128,9 @@ class Intake:
         for recording, video_id in self.video_ids.items():
             if (video := videos.get(video_id)) is None or video_id in changes:
                 continue
-            if video["uri"] != recording.uri and (
-                video["uri"] in listed or self._exists(video["uri"])
-            ):
-                continue
+            its_own = video["uri"]
+            if its_own != recording.uri and (its_own in listed or self._exists(its_own)):
+                continue  # A copy, while the original is still there.
             now = {"uri": recording.uri, "name": recording.name, **self._metadata(recording)}
             if any(video[name] != value for name, value in now.items()):
                 changes[video_id] = now
@@ -148,19 +147,20 @@ class Intake:
 
     def _drop_overwritten(self) -> None:
         """Forget content that is in no file any more and never gave a result."""
-        gone = (
-            select(Video.id).outerjoin(Run).where(col(Video.uri).is_(None), col(Run.id).is_(None))
-        )
+        without_result = select(Video.id).outerjoin(Run).where(col(Run.id).is_(None))
+        gone = without_result.where(col(Video.uri).is_(None))
         with self._archive.catalog.read() as session:
             video_ids = self._overwritten.intersection(session.exec(gone))
         for video_id in video_ids:
             self._archive.delete(video_id)
 
 
-def verify(archive: Archive, video: Video) -> None:
+def verify(archive: Archive, video: Video, *, may_be_gone: bool = False) -> None:
     """Check that a video's file still holds the content that was catalogued."""
     found = recordings.look_up(video.uri, archive.settings) if video.uri else None
     if found is None:
+        if may_be_gone:
+            return
         raise FileGone(f"{video.uri or video.name}: the recording is no longer there")
     with archive.catalog.read() as session:
         source = session.get(Source, found.uri)

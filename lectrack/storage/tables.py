@@ -231,6 +231,20 @@ class Confirmation(SQLModel, table=True):
     created_at: datetime = Field(default_factory=utc_now)
 
 
+class ReviewScore(SQLModel, table=True):
+    """A track scored against what reviewers said. Queries fill it in; each new word clears it."""
+
+    __tablename__ = "review_score"
+
+    run_id: str = _part_of("run", primary_key=True)
+    track: str = Field(primary_key=True)
+    """Either "current", or "uncorrected" for the track before the first correction."""
+    et: int
+    ed: float
+    td: float
+    covered: float
+
+
 class Night(SQLModel, table=True):
     """One nightly run. It is open until the queue has emptied."""
 

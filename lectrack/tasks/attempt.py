@@ -94,7 +94,7 @@ class Attempt:
         self._unsaved_seconds = 0.0
 
     def publish(self) -> None:
-        intake.verify(self._archive, self.video)
+        intake.verify(self._archive, self.video, may_be_gone=True)  # An open file can be moved.
         trajectory, versions = self._tracker.result()
         seconds = time.monotonic() - self._started
         result = results.Result(trajectory, self.settings, self.guidance, versions, seconds)

@@ -52,6 +52,9 @@ def test_a_copy_a_touch_and_a_rename_are_the_same_video(archive, folder, scan):
     assert archive.find("b.mp4").name == "a.mp4"
     (folder / "a.mp4").unlink()
     (folder / "b.mp4").rename(folder / "c.mp4")
+    verify(archive, archive.find("a.mp4"), may_be_gone=True)
+    with pytest.raises(FileGone, match="no longer there"):
+        verify(archive, archive.find("a.mp4"))
     assert scan() == []
     assert [video.uri for video in rows_of(archive, Video)] == [str(folder / "c.mp4")]
 

@@ -223,6 +223,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", name=op.f("pk_metrics")),
     )
     op.create_table(
+        "review_score",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("track", sa.String(), nullable=False),
+        sa.Column("et", sa.Integer(), nullable=False),
+        sa.Column("ed", sa.Float(), nullable=False),
+        sa.Column("td", sa.Float(), nullable=False),
+        sa.Column("covered", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["run.id"], name=op.f("fk_review_score_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "track", name=op.f("pk_review_score")),
+    )
+    op.create_table(
         "tracklet",
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("first", sa.Integer(), nullable=False),
