@@ -33,8 +33,8 @@ from lectrack.settings import load_settings
 from lectrack.storage import tables
 from lectrack.storage.rooms import RoomProfile
 from lectrack.trajectory import State
+from tests.queries.lectures import add_lecture
 from tests.scripts import Script
-from tests.storage.rows import add_video, finish, take
 from tests.web.browser import FLAGS
 
 TRACKS, ROOMS, COURSES, TEACHERS = 20, 40, 300, 200
@@ -65,6 +65,7 @@ ACROSS = [
     "/api/heat?room=Room {room}",
     "/api/heat",
     "/api/rooms",
+    "/api/accuracy",
     "/api/videos/t0/trajectory?start={start}&end={end}",
     "/api/videos/t0/positions?start={start}&end={end}",
     "/",
@@ -117,8 +118,8 @@ def fill(library, lectures):
     for room in range(ROOMS):
         library.save_room(f"Room {room}", PROFILE)
     for n in range(TRACKS):
-        add_video(archive, f"t{n}", uri=str(recording), room="Room 0")
-        finish(archive, take(archive), scripted_track(rng.choice([45, 90]) if n else 120, n))
+        track = scripted_track(rng.choice([45, 90]) if n else 120, n)
+        add_lecture(archive, f"t{n}", track, uri=str(recording), room="Room 0")
     copies = [
         {"id": f"{n:016x}", "source": f"t{n % TRACKS}", "course": rng.randrange(COURSES)}
         for n in range(lectures - TRACKS)

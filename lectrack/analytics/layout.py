@@ -10,6 +10,9 @@ from lectrack.geometry import Floats, Polygon
 
 ANALYTICS_VERSION = 1
 """Raise it when a figure's definition changes, so that stored summaries are worked out again."""
+MAX_FLOOR_METRES = 200
+REACH_METRES = 10.0
+"""Further than this outside the floor's rectangle, a pixel is too many metres to go by."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,21 @@ class Floor:
     """Metres from the second corner to the third."""
 
     def __post_init__(self) -> None:
-        if not (0 < self.width < np.inf and 0 < self.depth < np.inf):
-            raise InputError("The floor's width and depth must be more than 0 metres.")
+        if not all(0 < side <= MAX_FLOOR_METRES for side in (self.width, self.depth)):
+            raise InputError(f"the floor's sides must be from 0 to {MAX_FLOOR_METRES} metres long")
+        if not all(-1 <= value <= 2 for corner in self.corners for value in corner):
+            raise InputError("the floor's corners must be fractions of the frame, not pixels")
         if len(self.corners) != 4 or not _convex(np.array(self.corners)):
-            raise InputError("The floor needs four corners, in order round a rectangle.")
+            raise InputError("the floor needs four corners, in order round a rectangle")
 
     def metres(self, points: Floats) -> Floats:
-        """Where (n, 2) fractions of the frame lie on the floor; NaN past its horizon."""
+        """Where (n, 2) fractions of the frame lie on the floor; NaN if out of its reach."""
         real = np.array([(0, 0), (self.width, 0), (self.width, self.depth), (0, self.depth)])
         homography = _basis(real) @ np.linalg.inv(_basis(np.array(self.corners)))
         mapped = points @ homography[:, :2].T + homography[:, 2]
-        return mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan)
+        found = mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan)
+        far = (found < -REACH_METRES) | (found > real[2] + REACH_METRES)
+        return np.where(far.any(axis=1, keepdims=True), np.nan, found)
 
 
 @dataclass(frozen=True)

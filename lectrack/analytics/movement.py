@@ -78,12 +78,13 @@ def _split(times: Floats, path: Floats, unit: Unit) -> Iterator[Move]:
     for a, b in runs(walking):
         if np.hypot(*(path[a : b + 1] - path[a]).T).max() < SHORTEST_WALK[unit]:
             walking[a:b] = False
-    walked = np.where(walking, steps, 0.0)
     stopped = np.zeros_like(walking)
     for a, b in runs(~walking):
         stopped[a:b] = times[b] - times[a] >= STOP_SECONDS
     for a, b in sorted(runs(stopped) + runs(~stopped)):
-        distance = float(walked[a:b].sum())
-        if stopped[a] or distance:
-            start, end = times[[a, b]].tolist()
-            yield Move("stop" if stopped[a] else "transition", start, end, distance)
+        if stopped[a]:
+            yield Move("stop", float(times[a]), float(times[b]), 0.0)
+        elif walking[a:b].any():
+            first, last = a + np.flatnonzero(walking[a:b])[[0, -1]]
+            distance = float(steps[a:b][walking[a:b]].sum())
+            yield Move("transition", float(times[first]), float(times[last + 1]), distance)

@@ -8,7 +8,7 @@ import numpy as np
 from lectrack.analytics.layout import Layout
 from lectrack.analytics.movement import moves
 from lectrack.analytics.occupancy import ZoneTime, entropy, heat_map, heat_to_bytes, zone_time
-from lectrack.analytics.positions import Unit, locate
+from lectrack.analytics.positions import Unit, locate, panning
 from lectrack.trajectory import UNCERTAIN_SCORE, State, Trajectory
 
 
@@ -62,7 +62,7 @@ def summarise(trajectory: Trajectory, layout: Layout) -> Summary:
         seconds=trajectory.duration,
         in_view_seconds=seconds_in[State.OBSERVED] + seconds_in[State.INTERPOLATED],
         measured_seconds=float(durations[positions.measured].sum()),
-        panning_seconds=float(durations[trajectory.panning].sum()),
+        panning_seconds=float(durations[panning(trajectory)].sum()),
         uncertain_seconds=float(durations[trajectory.score < UNCERTAIN_SCORE].sum()),
         out_of_view_seconds=seconds_in[State.OUT_OF_VIEW],
         occluded_seconds=seconds_in[State.OCCLUDED],

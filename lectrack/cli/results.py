@@ -1,10 +1,11 @@
 """Commands that read results: queries, exports and the dashboard."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal, cast
 
 import typer
 
@@ -58,6 +59,8 @@ def query(
     config: Config = None,
 ) -> None:
     """Print where the teacher is: on every frame, over a range, or at one time."""
+    from lectrack.formats.track_csv import write_track
+
     if at is not None and (start or end is not None or every is not None):
         raise InputError("--at cannot be combined with --from, --to or --every")
     format = _format(format, out)
@@ -65,6 +68,9 @@ def query(
         lecture = library.lecture(video)
         if at is not None:
             _write(lecture.positions(at, every=1, limit=1), format, out)
+        elif format == "csv" and (start, end, every, positions) == (0, None, None, False):
+            with _output(out) as stream:  # The very file that `track` writes, and quicker.
+                write_track(lecture.track, stream)
         else:
             rows = lecture.positions if positions else lecture.trajectory
             _write(rows(start, end, every), format, out)
@@ -141,8 +147,10 @@ def export(
     renderings = ("reframed", "overlay")
     if format not in (None, *EXPORTS, *renderings):
         raise InputError(f"--format: choose from {', '.join((*EXPORTS, *renderings))}")
-    if not format:
-        format = "csv" if out is None else "reframed" if out.suffix.lower() == ".mp4" else None
+    if not format and (out is None or out.is_dir()):
+        format = "csv"
+    elif not format and out and out.suffix.lower() == ".mp4":
+        format = "reframed"
     with _library(config) as library:
         lecture = library.lecture(video)
         suffix = (
@@ -189,14 +197,20 @@ def _format(format: "Format | None", out: Path | None) -> "Format":
 
 
 def _write(table: "Table[Any]", format: "Format", out: Path | None) -> None:
+    with _output(out) as stream:
+        table.write(stream, format)
+
+
+@contextmanager
+def _output(out: Path | None) -> Iterator[BinaryIO]:
     from lectrack.formats.exports import replacing
 
     if out is None:
-        table.write(sys.stdout.buffer, format)
+        yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     else:
         with replacing(out) as draft, draft.open("wb") as file:
-            table.write(file, format)
+            yield file
 
 
 def _render(lecture: "Lecture", kind: str | None, out: Path) -> None:

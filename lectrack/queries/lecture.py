@@ -11,7 +11,7 @@ from sqlmodel import col, select
 
 from lectrack.analytics import Layout
 from lectrack.analytics.movement import moves
-from lectrack.analytics.positions import Positions, locate
+from lectrack.analytics.positions import Positions, locate, panning
 from lectrack.errors import InputError
 from lectrack.geometry import Floats, Ints, inside
 from lectrack.queries import rows
@@ -95,7 +95,7 @@ class Lecture:
             *(_rounded(column, 4) for column in (*feet.T, *floor.T)),
             zones,
             self.track.shot[frames],
-            self.track.panning[frames],
+            panning(self.track)[frames],
         ]
         return _table(rows.Position, columns, limit)
 

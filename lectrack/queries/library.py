@@ -92,8 +92,10 @@ class Library:
         """Set any of a lecture's course, room and teacher."""
         with self.archive.catalog.write() as session:
             video = session.get_one(Video, lecture.video.id)
-            for name in details.keys() & {"course", "room", "teacher"}:
-                setattr(video, name, (details[name] or "").strip() or None)
+            for name, value in details.items():
+                if name not in ("course", "room", "teacher"):
+                    raise InputError(f"{name} is not one of course, room and teacher")
+                setattr(video, name, (value or "").strip() or None)
 
     def add_truth(self, lecture: Lecture, path: Path) -> None:
         """Score this run and every later one against a truth file, if it fits the video."""

@@ -1,9 +1,10 @@
-"""Keeps stored figures right when a room's zones or floor change, or a video changes room."""
+"""Keeps stored figures right when a room's layout, a video's room or its review changes."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any
 
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from lectrack.analytics import Layout, summarise
 from lectrack.errors import InputError
@@ -12,7 +13,7 @@ from lectrack.queries.lecture import Lecture
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import MissingObject
 from lectrack.storage.summaries import store_summary
-from lectrack.storage.tables import Room, Run, Summary, Video
+from lectrack.storage.tables import Confirmation, Correction, ReviewScore, Room, Run, Summary, Video
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,17 @@ def outdated(archive: Archive, among: Filter) -> list[str]:
     query = select(Video.id).join(Summary).where(~is_current(), *among.conditions())
     with archive.catalog.read() as session:
         return list(session.exec(query))
+
+
+def unscored(archive: Archive, among: Filter) -> Iterator[Lecture]:
+    """The lectures with truth from review against which their run has yet to be scored."""
+    absences = select(Correction.video_id).where(Correction.kind == "absence")
+    reviewed = col(Video.id).in_(absences.union(select(Confirmation.video_id)))
+    scored = select(ReviewScore).where(ReviewScore.run_id == Run.id).exists()
+    query = select(Video).join(Run).where(reviewed, ~scored, *among.conditions())
+    with archive.catalog.read() as session:
+        videos = session.exec(query).all()
+    return (Lecture(archive, video) for video in videos)
 
 
 def refresh(archive: Archive, video_id: str) -> None:

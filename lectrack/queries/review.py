@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
-from sqlmodel import col, select
+from sqlmodel import Session, col, delete, select
 
 from lectrack.errors import InputError
 from lectrack.evaluation.reid import Metrics, score
@@ -14,7 +15,7 @@ from lectrack.formats.parquet import from_parquet, to_parquet
 from lectrack.queries.errors import Conflict, NotFound
 from lectrack.queries.lecture import ROUNDING_SECONDS, Lecture
 from lectrack.storage.errors import MissingObject
-from lectrack.storage.tables import Confirmation, Correction, Job
+from lectrack.storage.tables import Confirmation, Correction, Job, ReviewScore, Run
 from lectrack.trajectory import State, Stretch
 
 DOUBTS = 10
@@ -104,6 +105,7 @@ class Review:
         )
         with self.lecture.archive.catalog.write() as session:
             session.add(confirmation)
+            self._clear_scores(session)
 
     def remove_correction(self, number: int) -> None:
         """Take a correction back, and queue the video."""
@@ -142,6 +144,29 @@ class Review:
             name: score(track, truth) for name, track in fitting.items() if truth.labelled.any()
         }
 
+    def store_scores(self) -> None:
+        """Keep `scores` for lists of accuracy, unless something is said or tracked meanwhile."""
+        catalog, run_id = self.lecture.archive.catalog, self.lecture.run.id
+        with catalog.read() as session:
+            said = self._statement_times(session)
+        scores = self.scores()
+        with catalog.write() as session:
+            if session.get(Run, run_id) and said == self._statement_times(session):
+                for track, it in scores.items():
+                    figures = {"et": it.et, "ed": it.ed, "td": it.td, "covered": it.covered}
+                    session.merge(ReviewScore(run_id=run_id, track=track, **figures))
+
+    def _statement_times(self, session: Session) -> list[datetime]:
+        own = (
+            select(table.created_at).where(table.video_id == self.lecture.video.id)
+            for table in (Correction, Confirmation)
+        )
+        return sorted(time for query in own for time in session.exec(query))
+
+    def _clear_scores(self, session: Session) -> None:
+        runs = select(Run.id).where(Run.video_id == self.lecture.video.id)
+        session.exec(delete(ReviewScore).where(col(ReviewScore.run_id).in_(runs)))
+
     @property
     def _uncorrected_key(self) -> str:
         return f"videos/{self.lecture.video.id}/review/uncorrected.parquet"
@@ -159,6 +184,7 @@ class Review:
             archive.store.put(self._uncorrected_key, to_parquet(self.lecture.track))
         with archive.catalog.write() as session:
             session.add(new)
+            self._clear_scores(session)
             archive.jobs.enqueue(session, new.video_id)
 
     def _follows_no_correction(self) -> bool:
@@ -175,6 +201,7 @@ class Review:
             if not isinstance(row, table) or row.video_id != video_id:
                 raise NotFound(f"{self.lecture.video.name} has no such {table.__name__.lower()}")
             session.delete(row)
+            self._clear_scores(session)
             if table is Correction:
                 archive.jobs.enqueue(session, video_id)
 

@@ -5,25 +5,23 @@ from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
-from sqlmodel import col, func, select
+from sqlmodel import col, func
 
 from lectrack.analytics.occupancy import HEAT_SHAPE, heat_from_bytes
 from lectrack.errors import InputError
 from lectrack.geometry import Floats
 from lectrack.queries import rows
 from lectrack.queries.filter import Filter
-from lectrack.queries.lecture import Lecture
-from lectrack.queries.refresh import is_current, outdated, refresh
+from lectrack.queries.refresh import is_current, outdated, refresh, unscored
 from lectrack.queries.review import Review
 from lectrack.queries.table import Row, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.tables import (
-    Confirmation,
-    Correction,
     Event,
     HeatMap,
     Job,
     Metrics,
+    ReviewScore,
     Run,
     Summary,
     Video,
@@ -158,21 +156,22 @@ class Selection:
         found = [((x + 0.5) / width, (y + 0.5) / height, float(s)) for (y, x), s in cells]
         return Table(rows.HeatCell, found)
 
-    def accuracy(self) -> Table[rows.AccuracyRow]:
-        """ET, ED and TD of each lecture that has truth. Review's truth takes reading its track."""
-        figures = (Metrics.et, Metrics.ed, Metrics.td, Metrics.covered)
-        query = self._select(*_ABOUT, sa.literal("file"), sa.literal("current"), *figures)
-        found = list(self._table(rows.AccuracyRow, query.join(Run).join(Metrics)).values)
-        reviewed = sa.union(select(Confirmation.video_id), select(Correction.video_id))
-        query = self._select(Video).join(Run).where(col(Video.id).in_(reviewed))
-        with self.archive.catalog.read() as session:
-            videos = session.scalars(query).all()
-        for video in videos:
-            about = [getattr(video, column.key) for column in _ABOUT]
-            for track, scored in Review(Lecture(self.archive, video)).scores().items():
-                results = (scored.et, scored.ed, scored.td, scored.covered)
-                found.append([*about, "review", track, *(round(v, DECIMALS) for v in results)])
-        return Table(rows.AccuracyRow, sorted(found, key=lambda row: row[len(_ABOUT) - 1]))
+    def accuracy(self, limit: int | None = None, offset: int = 0) -> Table[rows.AccuracyRow]:
+        """ET, ED and TD of each lecture that has truth, the newest first."""
+        for lecture in unscored(self.archive, self.filter):
+            Review(lecture).store_scores()
+
+        def scored(table: Any, truth: str, track: Any) -> Any:
+            basis = (sa.literal(truth).label("truth"), track.label("track"))
+            query = self._select(*_ABOUT, *basis, table.et, table.ed, table.td, table.covered)
+            return query.join(Run).join(table)
+
+        both = sa.union_all(
+            scored(Metrics, "file", sa.literal("current")),
+            scored(ReviewScore, "review", ReviewScore.track),
+        ).subquery()
+        order = (both.c.recorded_at.desc(), both.c.id, both.c.truth, both.c.track)
+        return self._table(rows.AccuracyRow, sa.select(both).order_by(*order), limit, offset)
 
     def outdated(self) -> list[str]:
         """The videos whose figures a change of room has outdated."""

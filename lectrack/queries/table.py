@@ -7,6 +7,7 @@ from datetime import datetime
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, BinaryIO, Generic, Literal, TypeVar, get_args, get_type_hints
 
+import numpy as np
 from pydantic_core import to_json
 
 from lectrack.formats.tables import write_table
@@ -104,7 +105,10 @@ def _texts(kind: type, column: Sequence[Any]) -> list[str]:
     if kind is datetime:
         return [f"{value:%Y-%m-%d %H:%M}" for value in column]
     if kind is float:
-        return ["" if value is None else f"{value:.3f}" for value in column]
+        numbers = np.nan_to_num(np.array(column, float))
+        decimals = next((n for n in range(3) if (numbers.round(n) == numbers).all()), 3)
+        template = f"%.{decimals}f"
+        return ["" if value is None else template % value for value in column]
     texts = ["" if value is None else str(value) for value in column]
     # A name must not be able to steer the terminal.
     return [text if text.isprintable() else repr(text)[1:-1] for text in texts]

@@ -14,6 +14,7 @@ from lectrack import __version__
 from lectrack.errors import InputError, LectrackError
 from lectrack.queries import Library
 from lectrack.queries.errors import Conflict, NotFound
+from lectrack.storage.errors import FileGone
 from lectrack.web import api, pages
 from lectrack.web.chores import Chores
 from lectrack.web.context import Site
@@ -21,7 +22,13 @@ from lectrack.web.guard import HEALTH_PATH, Guard
 from lectrack.web.pages.rendering import render
 from lectrack.web.playback import Playbacks
 
-_STATUSES = ((NotFound, 404), (Conflict, 409), (InputError, 422), (LectrackError, 503))
+_STATUSES = (
+    (NotFound, 404),
+    (FileGone, 404),
+    (Conflict, 409),
+    (InputError, 422),
+    (LectrackError, 503),
+)
 
 
 def create_app(library: Library) -> FastAPI:

@@ -8,6 +8,7 @@ from lectrack.flows import launch
 from lectrack.queries.filter import Filter
 from lectrack.queries.refresh import outdated, refresh
 from lectrack.storage.archive import Archive
+from lectrack.storage.tables import utc_now
 
 ROUND_SECONDS = 60
 
@@ -40,8 +41,11 @@ class Chores:
         self._workers = [*self._running(), launch.start_working(self._archive.settings)]
 
     @property
-    def working(self) -> bool:
-        return bool(self._running())
+    def stalled(self) -> bool:
+        """A job could be taken now, and no worker is alive to take it."""
+        jobs = self._archive.jobs
+        alive = self._running() or any(job.due_at > utc_now() for job in jobs.running())
+        return not alive and jobs.due() > 0
 
     @property
     def trouble(self) -> str | None:

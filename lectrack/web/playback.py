@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lectrack.errors import LectrackError
 from lectrack.queries import Lecture
+from lectrack.storage.intake import verify
 from lectrack.storage.objects import drafted
 
 QUICK_SECONDS = 1.0
@@ -32,6 +33,7 @@ class Playbacks:
         self._pool = ThreadPoolExecutor(PREPARING_AT_ONCE)
         self._pending: dict[str, Future[bool]] = {}
         self._progress: dict[str, float] = {}
+        self._verified: dict[str, tuple[int, int, int]] = {}
         self._lock, self._encoding = threading.Lock(), threading.Lock()
         self._decoding = threading.Semaphore(STILLS_AT_ONCE)
         self._closing = False
@@ -53,6 +55,16 @@ class Playbacks:
         self._progress.pop(key, None)
         return Playback(ready=True, copy=future.result(), progress=1.0)
 
+    def recording(self, lecture: Lecture) -> Path:
+        """The file, provided that it still holds what was catalogued."""
+        path = lecture.archive.recording(lecture.video)
+        status = path.stat()
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        if self._verified.get(lecture.video.id) != stamp:
+            verify(lecture.archive, lecture.video)
+            self._verified[lecture.video.id] = stamp
+        return path
+
     def still(self, lecture: Lecture, seconds: float, width: int) -> bytes:
         from lectrack.rendering.stills import still
 
@@ -60,7 +72,7 @@ class Playbacks:
         if kept.exists():
             return kept.read_bytes()
         preview = preview_path(lecture)
-        source = preview if preview.exists() else lecture.archive.recording(lecture.video)
+        source = preview if preview.exists() else self.recording(lecture)
         with self._decoding:
             picture = still(source, seconds, width)
         if len(list(kept.parent.glob("*"))) < STILLS_KEPT:
@@ -78,7 +90,7 @@ class Playbacks:
 
         if preview_path(lecture).exists():
             return True
-        recording = lecture.archive.recording(lecture.video)
+        recording = self.recording(lecture)
         # Browsers stop at damage.
         if not (force or needs_preview(recording) or lecture.track.gaps()):
             return False

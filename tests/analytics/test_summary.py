@@ -64,6 +64,17 @@ def test_a_pan_is_not_walking_and_rules_out_metres():
     assert (found.in_view_seconds, found.measured_seconds) == approx((25, 20))
 
 
+def test_a_lull_in_a_pan_belongs_to_it():
+    script = Script().stand(6).walk(2, 0.4, panning=True).walk(1, 0.5).walk(2, 0.7, panning=True)
+    found = summary(script.stand(6))
+    assert (found.distance, found.panning_seconds) == (0, approx(5))
+
+
+def test_standing_briefly_before_an_absence_does_not_slow_a_transition():
+    found = summary(Script().stand(4).walk(6, 0.8).stand(4).away(5))
+    assert (found.stops, found.transition_seconds) == (0, approx(6, abs=1))
+
+
 def test_time_and_visits_in_a_zone():
     script = Script().stand(10).walk(6, 0.8).stand(10).walk(6, 0.2).stand(4).away(5).stand(3)
     (left,) = summary(script, LEFT).zones
@@ -86,9 +97,9 @@ def test_metres_allow_for_perspective(y, left, right):
 
 
 def test_floor_corners_map_to_the_rectangle_and_the_wall_to_nothing():
-    mapped = FLOOR.metres(np.array([*FLOOR.corners, (0.5, 0.05)]))
+    mapped = FLOOR.metres(np.array([*FLOOR.corners, (0.5, 0.05), (0.5, 0.15)]))
     assert mapped[:4] == approx(np.array([(0, 0), (8, 0), (8, 4), (0, 4)]), abs=1e-9)
-    assert np.isnan(mapped[4]).all()
+    assert np.isnan(mapped[4:]).all()
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from lectrack.queries import Library
+from lectrack.storage.recordings import look_up
 from lectrack.storage.rooms import RoomProfile
-from lectrack.storage.tables import Video
+from lectrack.storage.tables import Source, Video
 from lectrack.trajectory import State
 from tests.media import write_video
 from tests.scripts import Script
@@ -26,9 +27,12 @@ STILL = Script(0.7, size=SIZE).stand(18).away(2, State.OCCLUDED).done()
 def add_lecture(archive, video_id, track=None, day=None, **fields):
     """Without a track, its job fails."""
     add_video(archive, video_id, **fields)
-    if day:
-        with archive.catalog.write() as session:
-            session.get(Video, video_id).recorded_at = datetime.fromisoformat(f"{day} 10:15")
+    with archive.catalog.write() as session:
+        video = session.get(Video, video_id)
+        if day:
+            video.recorded_at = datetime.fromisoformat(f"{day} 10:15")
+        if file := look_up(video.uri, archive.settings):
+            session.merge(Source(uri=file.uri, stamp=file.stamp, digest="", video_id=video_id))
     lease = take(archive, [video_id])
     if track is None:
         archive.jobs.fail(lease, "the file is empty", again=False)

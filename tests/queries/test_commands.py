@@ -31,7 +31,7 @@ def test_query():
         "260,26.0,out_of_view,,,,,",
     ]
     assert [row["feet_x"] for row in rows("query a --every 20 --positions")] == [0.2, 0.8, 0.3]
-    assert "feet_x   0.300" in run("query a --at 11")
+    assert "feet_x   0.3\n" in run("query a --at 11")
 
 
 def test_the_whole_query_is_a_track_file(tmp_path):

@@ -81,8 +81,13 @@ def test_a_corrected_track_never_passes_for_the_uncorrected_one(library):
 
 def test_the_later_statement_holds(library):
     review(library).confirm(0, 10)
+    assert accuracy(library)["current"][:2] == (0, 0)
     review(library).mark_absent(4, 6)
     assert accuracy(library)["current"][:2] == (1, 2)
+    review(library).remove_correction(review(library).corrections()[0].id)
+    assert list(accuracy(library)) == ["current"]
+    review(library).remove_confirmation(review(library).confirmations()[0].id)
+    assert accuracy(library) == {}
 
 
 def test_a_track_that_was_not_seen_cannot_be_confirmed(library):

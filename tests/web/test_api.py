@@ -91,6 +91,14 @@ def test_any_other_gets_a_copy_that_goes_with_the_video(client, library, tmp_pat
     assert not list(library.archive.home.glob("local/e*"))
 
 
+def test_a_file_that_has_taken_a_recordings_place_is_not_served(client, library, tmp_path):
+    path = film(STILL, tmp_path / "e.mp4")
+    add_lecture(library.archive, "e0e0e0", STILL, uri=str(path))
+    assert client.get("/api/videos/e0e0e0/video").status_code == 200
+    path.write_text("somebody's notes")
+    assert "has changed" in client.get("/api/videos/e0e0e0/video").json()["detail"]
+
+
 def test_a_name_stays_text_in_a_header(client, library):
     name = 'Übung "1"\r\nX-Injected: 1'
     add_lecture(library.archive, "e", STILL, name=f"{name}.mp4")

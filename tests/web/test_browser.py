@@ -21,7 +21,6 @@ from tests.web.browser import FLAGS, dashboard
 pytestmark = pytest.mark.browser
 
 PATIENCE_MS = 30_000
-TRACKING_MS = 600_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -70,6 +69,11 @@ def click_at(page, selector, x, y):
     }"""
     page.locator(selector).scroll_into_view_if_needed()
     page.mouse.click(*page.locator(selector).evaluate(script, [x, y]))
+
+
+def wait_until_tracked(library, video_id):
+    job = wait_for(lambda: (j := job_of(library.archive, video_id)).finished_at and j, seconds=600)
+    assert (job.state, job.cause) == ("done", None)
 
 
 def test_open_a_lecture_and_seek(page):
@@ -214,9 +218,8 @@ def test_a_retry_is_processed_with_only_the_dashboard_running(page, library, tmp
     page.goto("/")
     page.locator("#failed li", has_text="e.mp4").get_by_role("button", name="Retry").click()
     expect(page.locator("#failed")).not_to_contain_text("e.mp4")
-    latest = page.locator("section", has_text="Latest lectures")
-    expect(latest).to_contain_text("e.mp4", timeout=TRACKING_MS)
-    assert job_of(library.archive, "e").state == "done"
+    wait_until_tracked(library, "e")
+    expect(page.locator("section", has_text="Latest lectures")).to_contain_text("e.mp4")
 
 
 def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
@@ -232,7 +235,8 @@ def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
     page.get_by_role("button", name="point out the teacher").click()
     click_at(page, "#picture", 0.44, 0.5)
     expect(page.locator("#job")).to_be_visible()
-    expect(page.locator("#box")).to_be_visible(timeout=TRACKING_MS)
+    wait_until_tracked(library, "e")
+    expect(page.locator("#box")).to_be_visible()
     track = library.lecture("e").track
     assert track.box(30 * RATE).contains(0.44 * 960, 0.5 * 540)
     assert track.visible[: 12 * RATE].mean() < 0.1

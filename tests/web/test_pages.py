@@ -15,6 +15,7 @@ from lectrack.web.app import create_app
 from lectrack.web.pages import charts, wording
 from tests.queries.lectures import LEFT, STILL, add_lecture
 from tests.scripts import Script
+from tests.storage.rows import take
 
 LISTS = ["/", "/library", "/trends", "/rooms", "/accuracy"]
 NASTY = "\"'><script>alert(1)</script>{{7*7}}&/../"
@@ -38,6 +39,15 @@ def test_the_overview(client, library):
     page = text(client, "/")
     for said in ("d.mp4 The file is empty. Retry", "Done 3 Failed 1 No disk.", "3 lectures, 1 min"):
         assert said in page
+
+
+def test_a_job_whose_worker_is_gone_can_be_started_again(client, library):
+    library.archive.jobs.retry("a")
+    assert "Start now" in text(client, "/")
+    lease = take(library.archive)
+    assert "Start now" not in text(client, "/") + text(client, "/lectures/a")
+    library.archive.jobs.expire(lease)
+    assert "Waiting for a worker. Start now" in text(client, "/lectures/a")
 
 
 def test_the_library_is_searched_and_paged(client, library):

@@ -47,9 +47,9 @@ def prepare_playback(site: TheSite, lecture: Tracked, force: bool = False) -> Pl
 
 @router.get("/video", response_class=Response)
 def the_recording_or_its_preview(
-    lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
+    site: TheSite, lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
 ) -> Response:
-    path = preview_path(lecture) if preview else lecture.archive.recording(lecture.video)
+    path = preview_path(lecture) if preview else site.playbacks.recording(lecture)
     if not path.exists():
         raise NotFound("no preview has been made; POST to playback first")
     return FileResponse(path, media_type="video/webm" if path.suffix == ".webm" else "video/mp4")

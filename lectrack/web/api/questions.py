@@ -61,8 +61,8 @@ def heat_map(chosen: Chosen, format: Format = "json") -> Response:
 
 
 @across.get("/accuracy", response_model=Rows[rows.AccuracyRow])
-def errors_against_truth(chosen: Chosen, format: Format = "json") -> Response:
-    return answer(chosen.accuracy(), format, "accuracy")
+def errors_against_truth(chosen: Chosen, page: Paged) -> Response:
+    return page.answer("accuracy", chosen.accuracy)
 
 
 @dataclass

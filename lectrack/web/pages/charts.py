@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lectrack.analytics.positions import Positions
+from lectrack.analytics.positions import Positions, panning
 from lectrack.geometry import Flags, Floats, runs
 from lectrack.trajectory import UNCERTAIN_SCORE, State, Trajectory
 
@@ -57,7 +57,7 @@ def timeline(track: Trajectory, places: Positions) -> Timeline:
         states={k: bands(v) for k, v in ({"in_view": track.visible} | states).items() if v.any()},
         confidence="".join(f"M{left:.1f},100 {points}V100z" for left, points in lowest),
         doubt=bands(track.score < UNCERTAIN_SCORE),
-        panning=bands(track.panning),
+        panning=bands(panning(track)),
         across="".join(f"M{points}" for _, points in lines(places.feet[firsts, 0])),
         ticks=range(0, math.ceil(track.duration * 0.96), step),
     )

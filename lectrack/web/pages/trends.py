@@ -78,7 +78,7 @@ def trends_page(
 
 def _over_time(chosen: Selection, measure: str) -> tuple[Grouping, list[Column]]:
     """A column for each day, week or month, including those without a lecture."""
-    ends = [*chosen.videos("oldest", 1), *chosen.videos("newest", 1)]
+    ends = [*chosen.summaries("oldest", 1), *chosen.summaries("newest", 1)]
     if not ends:
         return "day", []
     first, last = (video.recorded_at.date() for video in ends)
@@ -101,7 +101,7 @@ def _over_time(chosen: Selection, measure: str) -> tuple[Grouping, list[Column]]
 
 @router.get("/accuracy")
 def accuracy_page(request: Request, site: TheSite, chosen: Chosen, paging: Paged) -> Response:
-    rows = list(chosen.accuracy())[::-1]
+    rows = list(chosen.accuracy())
     return render(
         request,
         "accuracy",

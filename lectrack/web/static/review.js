@@ -108,5 +108,5 @@ if (location.hash) {
   choose(checks.findIndex(({ dataset }) => near(dataset)), false);
 } else {
   choose(Math.max(checks.findIndex((check) => !check.querySelector(".badge")), 0), false);
-  seek(range().start);
+  seek(Number(checks[current]?.dataset.first ?? 0));
 }
