@@ -93,7 +93,8 @@ def time_video(video: Path, out: Path) -> None:
         "Open and skim at 2 s": partial(skim, video, 2),
         "One still": partial(still, video, track.duration / 2, 320),
         "Tell whether a browser can play it": partial(needs_preview, video),
-        "Preview copy": partial(write_preview, video, out),
+        "Preview, by copying the pictures": partial(write_preview, video, out, intact=True),
+        "Preview, by encoding": partial(write_preview, video, out),
         "Reframed video": partial(write_reframed, video, track, out),
         "Overlay video": partial(write_overlay, video, track, out),
     }.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from lectrack.errors import VideoError
 from lectrack.geometry import Flags
-from lectrack.video.container import MAX_PIXELS, open_source
+from lectrack.video.container import MAX_PIXELS
 from lectrack.video.feed import Feed
 from lectrack.video.plan import Plan
 from lectrack.video.table import FrameTable
@@ -31,9 +31,7 @@ class Cursor:
         self._table, self._damage = table, damage
         self._lost = frozenset(chain.from_iterable(table.holes))
         self._feed = Feed(path, table)
-        # The feed may reopen its file, so the decoder comes from a source of its own.
-        self._source = open_source(path)
-        self._codec = self._source.stream.codec_context
+        self._codec = self._feed.source.stream.codec_context  # outlives the feed's reopening
         self._codec.thread_type, self._codec.thread_count = "AUTO", THREADS
         rough = skimming and min(self._codec.width, self._codec.height) >= ROUGH_ROWS
         self._codec.options = {
@@ -75,7 +73,6 @@ class Cursor:
     def close(self) -> None:
         self._decoded = iter(())
         self._feed.close()
-        self._source.container.close()
 
     def _follow(self, plan: Plan) -> Iterator[Decoded]:
         """Each wanted frame from the start on, exactly once and in order."""

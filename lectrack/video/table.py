@@ -83,7 +83,7 @@ def read_table(path: Path, source: Source) -> FrameTable:
     own = (packets.decoding_stamp if counted else packets.best_stamp)[~seconds]
     step = clock.usual_step(own, 1 / float(source.stream.guessed_rate or DEFAULT_RATE))
     own = clock.filled(own, step)
-    whole = np.cumsum(~seconds) - 1
+    whole = np.cumsum(~seconds, dtype=np.int32) - 1
     stamps = clock.joined(own, keys[~seconds], step, broadcast=broadcast)[whole]
 
     first = int(keys.argmax())
