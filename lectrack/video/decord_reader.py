@@ -66,7 +66,8 @@ class DecordVideo:
     def _read(self, frames: Sequence[int], *, skimming: bool) -> Iterator[Frame]:
         display = Display(self.info.width, self.info.height)  # decord turns pictures itself
         for index in frames:
-            reader, position = self._readers.pop(skimming, ()) or (self._open(), 0)
+            parked = self._readers.pop(skimming, None)
+            reader, position = parked or (self._open(), 0)
             key = int(self._landings[np.searchsorted(self._landings, index, "right") - 1])
             try:
                 if not key <= position <= index:
