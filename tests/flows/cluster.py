@@ -27,6 +27,7 @@ class Cluster(ExitStack):
         self.env = {
             "LECTRACK_QUIET_SECONDS": "0",
             "PREFECT_WORKER_QUERY_SECONDS": "1",
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "DEBUG",
             **(env or {}),
         }
         self.disk, self.workers = disk, {}
