@@ -40,6 +40,7 @@ from tests.web.browser import FLAGS
 TRACKS, ROOMS, COURSES, TEACHERS = 20, 40, 300, 200
 LONGEST = "t0"
 REPEATS = 40
+FIRST_BOX = "() => document.querySelector('#box[data-frame]') && performance.now()"
 LECTRACK = str(Path(sys.executable).with_name("lectrack"))
 PROFILE = RoomProfile(
     zones={
@@ -165,12 +166,16 @@ def served():
 def report(name, action, repeats):
     """The first call is not counted: it loads code."""
     action()
-    seconds = []
+    times = []
     for _ in range(repeats):
         start = time.perf_counter()
         action()
-        seconds.append(time.perf_counter() - start)
-    median, p95 = np.percentile(seconds, [50, 95]) * 1000
+        times.append((time.perf_counter() - start) * 1000)
+    show(name, times)
+
+
+def show(name, milliseconds):
+    median, p95 = np.percentile(milliseconds, [50, 95])
     print(f"{median:8.0f} {p95:8.0f}  {name}", flush=True)
 
 
@@ -182,13 +187,6 @@ def measure(address):
         chosen = {name: rng.randrange(count) for name, count in names.items()}
         client.get(path.format(start=start, end=start + 60, **chosen)).raise_for_status()
 
-    def open_lecture():
-        with browser.new_context() as context:
-            page = context.new_page()
-            page.goto(f"{address}/lectures/{LONGEST}")
-            page.wait_for_selector("#box[data-frame]", state="attached")
-            opened.append(page.evaluate("performance.now()"))
-
     print(f"{'p50 ms':>8} {'p95 ms':>8}")
     with httpx.Client(base_url=address, timeout=60) as client:
         for path in ACROSS:
@@ -198,11 +196,14 @@ def measure(address):
         report(f"lectrack {command}", lambda w=words: subprocess.check_output(w), 5)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        opened = []
+        page, loaded, boxed = browser.new_page(), [], []
         for _ in range(11):
-            open_lecture()
-    median, p95 = np.percentile(opened[1:], [50, 95])
-    print(f"{median:8.0f} {p95:8.0f}  the two-hour lecture in Chromium, until its first box")
+            page.goto(f"{address}/library")
+            page.goto(f"{address}/lectures/{LONGEST}")
+            boxed.append(page.wait_for_function(FIRST_BOX).json_value())
+            loaded.append(page.evaluate("performance.getEntriesByType('navigation')[0].duration"))
+    show("the two-hour lecture in Chromium, until the page has loaded", loaded[1:])
+    show("the same, until the video shows its first box", boxed[1:])
 
 
 def main():

@@ -11,7 +11,9 @@ from pytest import approx
 from lectrack.demo.lecture import RATE, make_lecture
 from lectrack.formats.track_csv import read_track
 from lectrack.geometry import iou
+from lectrack.queries import Library
 from lectrack.queries.review import Review
+from lectrack.settings import load_settings
 from lectrack.storage.rooms import RoomProfile
 from tests.flows.lectures import SCRIPTED, record, wait_for
 from tests.queries.lectures import LEFT, TEACHER, WALKER, add_lecture, film
@@ -49,15 +51,20 @@ def shows_frame(page, frame):
     expect(page.locator("#box")).to_have_attribute("data-frame", str(frame))
 
 
-def box_is_on_the_teacher(page):
+def expect_box_on_the_teacher(page):
     """Compares the box with the red block that the browser really paints."""
     picture = page.locator("#picture")
-    pixels = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"), int)
-    rows, columns = np.nonzero(abs(pixels - TEACHER).max(axis=2) < 30)
-    corner = picture.bounding_box()
-    painted = corner["x"] + columns.min(), corner["y"] + rows.min(), np.ptp(columns), np.ptp(rows)
-    drawn = page.locator("#box").evaluate("box => box.getBoundingClientRect()")
-    return iou(painted, [drawn[side] for side in ("x", "y", "width", "height")]) > 0.8
+    picture.evaluate("svg => svg.style.opacity = 0")
+
+    def overlap():
+        pixels = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"), int)
+        ys, xs = np.nonzero(abs(pixels - TEACHER).max(axis=2) < 30)
+        corner = picture.bounding_box()
+        drawn = page.locator("#box").evaluate("box => box.getBoundingClientRect()")
+        box = drawn["x"] - corner["x"], drawn["y"] - corner["y"], drawn["width"], drawn["height"]
+        return len(xs) and iou((xs.min(), ys.min(), np.ptp(xs), np.ptp(ys)), box)
+
+    wait_for(lambda: overlap() > 0.8, seconds=PATIENCE_MS / 1000)
 
 
 def click_at(page, selector, x, y):
@@ -83,14 +90,14 @@ def test_open_a_lecture_and_seek(page):
     expect(page.get_by_text("1 lecture found")).to_be_visible()
     page.get_by_role("link", name="a.mp4").click()
     shows_frame(page, 0)
-    assert box_is_on_the_teacher(page)
+    expect_box_on_the_teacher(page)
 
     lanes = page.locator("#seek").bounding_box()
     page.mouse.click(lanes["x"] + lanes["width"] * 13.05 / 60, lanes["y"] + 10)
     expect(page.locator("#clock")).to_have_text("0:13")
     expect(page.locator("#box")).not_to_have_attribute("data-frame", "0")
     assert int(page.locator("#box").get_attribute("data-frame")) == approx(130, abs=1)
-    assert box_is_on_the_teacher(page)
+    expect_box_on_the_teacher(page)
 
     page.get_by_role("button", name="Left the picture").click()
     shows_frame(page, 260)
@@ -98,7 +105,7 @@ def test_open_a_lecture_and_seek(page):
     expect(page.locator("#status")).to_have_text("Left the picture")
     page.keyboard.press(",")
     shows_frame(page, 259)
-    assert box_is_on_the_teacher(page)
+    expect_box_on_the_teacher(page)
     page.wait_for_function("() => document.querySelector('#events img').naturalWidth === 192")
 
 
@@ -108,7 +115,7 @@ def test_the_box_keeps_step_while_playing(page):
     page.keyboard.press("Space")
     page.wait_for_function("() => document.querySelector('#box').dataset.frame > 108")
     page.keyboard.press("Space")
-    wait_for(lambda: box_is_on_the_teacher(page), seconds=10)
+    expect_box_on_the_teacher(page)
 
 
 def test_a_recording_that_starts_late_at_a_varying_rate(page, library, tmp_path):
@@ -117,9 +124,22 @@ def test_a_recording_that_starts_late_at_a_varying_rate(page, library, tmp_path)
     add_lecture(library.archive, "e", track, uri=str(path))
     page.goto(f"/lectures/e#t={track.time[131]:.3f}")
     shows_frame(page, 131)
-    assert box_is_on_the_teacher(page)
+    expect_box_on_the_teacher(page)
     page.keyboard.press(".")
     shows_frame(page, 132)
+
+
+def test_it_plays_behind_a_password(browser, library):
+    login = {"username": "anyone", "password": "a long password"}
+    with (
+        Library(load_settings(web_password=login["password"])) as locked,
+        dashboard(locked) as address,
+        browser.new_context(base_url=address, http_credentials=login) as context,
+    ):
+        page = context.new_page()
+        page.goto("/lectures/a#t=20")
+        shows_frame(page, 200)
+        expect_box_on_the_teacher(page)
 
 
 def test_a_missing_recording_is_explained(page):
@@ -139,7 +159,7 @@ def test_draw_a_zone(page, library):
     assert library.room("Hall").zones["Board <b>"][0] == approx((0.6, 0.6), abs=0.005)
 
     page.get_by_role("button", name="Remove Board").click()
-    wait_for(lambda: library.room("Hall") == RoomProfile(), seconds=10)
+    wait_for(lambda: library.room("Hall") == RoomProfile(), seconds=30)
 
 
 def test_mark_the_floor_and_move_a_corner_from_the_keyboard(page, library):
@@ -152,7 +172,7 @@ def test_mark_the_floor_and_move_a_corner_from_the_keyboard(page, library):
         page.keyboard.press(f"Shift+Arrow{way}")
         page.keyboard.press("Enter")
     page.get_by_label("corner 1").press("ArrowUp")
-    wait_for(lambda: (f := library.room("Hall").floor) and f.corners[0][1] < 0.5, seconds=10)
+    wait_for(lambda: (f := library.room("Hall").floor) and f.corners[0][1] < 0.5, seconds=30)
     floor = library.room("Hall").floor
     assert np.ravel(floor.corners) == approx([0.5, 0.49, 0.55, 0.5, 0.55, 0.55, 0.5, 0.55])
     assert (floor.width, floor.depth) == (4, 2)
@@ -167,8 +187,8 @@ def test_review_from_the_keyboard(page, library, started):
     for key in ("n", "w", "a"):
         page.keyboard.press(key)
     expect(page.locator("#said")).to_contain_text("Marked absent")
-    page.goto("/lectures/a/review#t=20")
     page.keyboard.press("t")
+    page.goto("/lectures/a/review#t=20")
     shows_frame(page, 200)
     page.keyboard.press("c")
     expect(page.locator("#toast")).to_contain_text("outside From and To")

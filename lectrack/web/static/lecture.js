@@ -13,7 +13,8 @@ function mark(time) {
   current = playing;
   current?.setAttribute("aria-current", "true");
   const list = find("#events");
-  if (current && !list.matches(":hover")) list.scrollTop = current.offsetTop - list.clientHeight / 3;
+  if (!current || list.matches(":hover")) return;
+  list.scrollTop = current.parentElement.offsetTop - list.clientHeight / 3;
 }
 
 for (const event of events) {

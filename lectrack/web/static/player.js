@@ -65,7 +65,7 @@ function samples(index) {
 async function drawBox(time) {
   shown = time;
   const index = Math.floor((time + ROUNDING_SECONDS) / WINDOW_SECONDS);
-  if ((index + 1) * WINDOW_SECONDS < duration) samples(index + 1);
+  if (!video.paused && (index + 1) * WINDOW_SECONDS < duration) samples(index + 1);
   const sample = (await samples(index)).findLast((row) => row.time <= time + ROUNDING_SECONDS);
   if (time !== shown || !sample) return;
   const box = find("#box");
@@ -149,7 +149,7 @@ function fail(message) {
 }
 
 const remember = () => history.replaceState(null, "", `#t=${Math.max(now() - NUDGE_SECONDS, 0).toFixed(3)}`);
-const recall = () => seek(Number(location.hash.match(/^#t=([\d.]+)$/)?.[1] ?? wanted));
+const recall = (address) => seek(Number(address.match(/#t=(\d+(\.\d+)?)$/)?.[1] ?? now()));
 const enlarge = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
 
 video.addEventListener("emptied", () => (loaded = false));
@@ -169,7 +169,7 @@ video.addEventListener("seeked", () => {
 });
 video.requestVideoFrameCallback(onFrame);
 slider.addEventListener("input", () => seek(slider.valueAsNumber));
-addEventListener("hashchange", recall);
+addEventListener("hashchange", ({ newURL }) => recall(newURL));
 
 const controls = {
   " ": () => toggle(),
@@ -187,5 +187,6 @@ for (const button of root.querySelectorAll("[data-key]")) {
 find("#speed").addEventListener("change", ({ target }) => (video.playbackRate = target.value));
 find("#picture").addEventListener("click", () => root.querySelector(".picking") || toggle());
 
-recall();
+recall(location.href);
 load();
+samples(Math.floor(wanted / WINDOW_SECONDS));

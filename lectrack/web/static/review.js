@@ -4,7 +4,7 @@ import { Refusal, find, refresh, request, say, shortcuts } from "./page.js";
 import { picker } from "./picker.js";
 import { clock, duration, frameTime, now, pause, play, seek } from "./player.js";
 
-const NEAR_SECONDS = 2; // Playing stops a little after the end of a range.
+const NEAR_SECONDS = 3; // A clip begins a little before its stretch, and may stop a little after.
 const CLIP_SECONDS = 8;
 
 const { url, run } = find("#player").dataset;
@@ -39,7 +39,7 @@ function choose(index, playing = true) {
   current = index;
   const check = checks[index];
   check.setAttribute("aria-current", "true");
-  find("#checks").scrollTop = check.offsetTop - check.offsetHeight;
+  find("#checks").scrollTop = check.parentElement.offsetTop - check.parentElement.offsetHeight;
   setRange(check.dataset);
   if (playing) play(range().start, range().end);
 }
