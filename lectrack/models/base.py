@@ -38,6 +38,13 @@ class Tracker(Protocol):
     def propose(self, image: Image, around: Box, first: Floats, latest: Floats) -> Detections:
         """Where the target of the two templates may be, near `around`. Scores run from 0 to 1."""
 
+    def nearness(self, found: Detections, around: Box) -> Floats:
+        """A weight for each proposal: 1 at `around`, and 0 at the edge of the search."""
+
+    @property
+    def steady(self) -> bool:
+        """Whether its boxes gain from being smoothed from frame to frame."""
+
 
 class Scorer(Protocol):
     @property

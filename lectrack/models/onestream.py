@@ -35,6 +35,7 @@ class OneStreamTracker:
         self, runtime: Runtime, preset: str = COMPACT.name, weights: Path | None = None
     ) -> None:
         self.preset = PRESETS[preset]
+        self.steady = self.preset.dense
         if weights is None and self.preset is not COMPACT:
             raise ModelError(f"the {preset} tracker needs the path of its authors' checkpoint")
         path = weights or SHIPPED_TRACKER
