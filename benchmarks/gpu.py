@@ -19,7 +19,7 @@ from lectrack.models.onestream_presets import PRESETS
 from lectrack.models.trsm_net import Trsm
 
 TOLERANCE = 0.02
-"""The mean difference allowed, as a share of the output's mean size: CUDA runs in half precision."""
+"""The mean difference allowed, as a share of the output's mean size, for half precision."""
 
 
 def cases() -> Iterator[tuple[str, torch.nn.Module, list[np.ndarray]]]:

@@ -55,7 +55,8 @@ def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: P
 
     def show(name: str, done: Run, note: str = "") -> None:
         print(
-            f"{scene.name:8}{name:9}{done.seconds:8.1f} s{done.seconds / plain.seconds:7.2f}× decoding"
+            f"{scene.name:8}{name:9}{done.seconds:8.1f} s"
+            f"{done.seconds / plain.seconds:7.2f}× decoding"
             f"{scene.seconds / done.seconds:7.1f}× real time{done.megabytes:6.0f} MB  {note}",
             flush=True,
         )
@@ -107,9 +108,8 @@ def main() -> None:
         home = Path(scratch)
         warm = scenes["20s"].video(options.shared / "bench" / "clips", options.videos)
         run(LECTRACK, "track", warm, "--out", home / "track.csv", home=home)
-        print(
-            f"lectrack --help: {min(run(LECTRACK, '--help', home=home).seconds for _ in range(3)):.2f} s"
-        )
+        helped = min(run(LECTRACK, "--help", home=home).seconds for _ in range(3))
+        print(f"lectrack --help: {helped:.2f} s")
         for name in options.scenes:
             measure(scenes[name], options.shared, options.videos, options.only, home)
 

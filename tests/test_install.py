@@ -18,7 +18,7 @@ def pip(*arguments):
 
 
 def installed(requirement, folder):
-    """A new environment with that lectrack. It borrows the locked dependencies, not the checkout."""
+    """A new environment with that lectrack. It borrows only the locked dependencies."""
     venv.create(folder)
     pip("--python", folder / "bin" / "python", "install", "--no-deps", requirement)
     (packages,) = folder.glob("lib/*/site-packages")

@@ -46,6 +46,7 @@ class YoloDetector:
             path = path if path.suffix else path.with_suffix(".pt")
         if not path.exists() and (name != self.version or runtime.offline):
             raise ModelError(f"cannot load the detector {name}: there is no file {path}")
+        self.path = path
         if path.suffix in (".yaml", ".yml"):
             raise ModelError(f"{name} describes a network but holds no trained weights")
         try:

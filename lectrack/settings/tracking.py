@@ -20,6 +20,8 @@ class TrackingSettings(BaseModel):
     """τ: only a result that TRSM scores above it may replace the latest template."""
     return_threshold: float = Field(0.56, ge=0, le=1)
     """λ: the tracker's confidence at which a candidate is as likely the teacher as not."""
+    every_frame_seconds: float = Field(30, ge=0)
+    """In a video no longer than this, a small teacher is followed on every frame."""
     decoder: Literal["pyav", "decord"] = "pyav"
     """The library that decodes video."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

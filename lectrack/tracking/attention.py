@@ -61,7 +61,8 @@ class Focus:
 
     def watches(self, tracklet: Tracklet) -> bool:
         watched = tracklet.id == self.memory.teacher or (
-            self._stands_out(tracklet.box) and self._resembles(tracklet.views[-RECENT_VIEWS:])
+            self._stands_out(tracklet.box)
+            and self._resembles((tracklet.own_views or tracklet.views)[-RECENT_VIEWS:])
         )
         tracklet.watched |= watched
         return watched

@@ -11,6 +11,8 @@ from lectrack.tracking.tracklet import Vector, View
 
 STRANGER, NOISE = 0.1, 0.1
 """Somebody is a stranger beyond the first distance, plus the second over their number of views."""
+ALONE = 2.0
+"""That reach grows by this factor while nobody has been seen beside the teacher."""
 MAX_LOOKS = 64
 
 
@@ -23,7 +25,9 @@ class Gallery:
         """The log of how much nearer the views are to the teacher than to anybody else."""
         look = mean_look(views)
         stranger = STRANGER + NOISE / max(weight(views), 0.3)
-        alternative = min(_nearest(self.others, look), stranger)
+        alternative = (
+            min(_nearest(self.others, look), stranger) if self.others else ALONE * stranger
+        )
         return float(np.log(alternative / _nearest(self.teacher, look)))
 
     @staticmethod

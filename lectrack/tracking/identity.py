@@ -30,6 +30,8 @@ Whoever holds the front is then likely to be the teacher, and another camera sho
 """
 FLOOR = 0.004
 """Distances below this are all alike."""
+NOISE = 0.5
+"""The share of a profile's expected error that is forgiven."""
 MAX_MARGIN = 1.5
 PROFILE_WORTH = 1.0
 """The clear views that a piece needs to stand for its person."""
@@ -37,6 +39,7 @@ MOST_PROFILES = 256
 FULL_WORTH = 8.0
 """Further views of one piece tell nothing new."""
 GAIN = 2.0
+"""The evidence of one clear view at a margin of 1, in the units of the costs in `pieces`."""
 CERTAIN = 100.0
 """The evidence of a sighting."""
 TOGETHER_SECONDS = 0.5
@@ -147,7 +150,7 @@ class Identifier:
         return np.asarray(GAIN * (margin + self._bonus) * sureness)
 
     def _nearest(self, profiles: Ints, left_out: Flags, spread: float) -> Floats:
-        """The distance of each piece from the nearest profile, less what that profile's noise adds."""
+        """Each piece's distance from the nearest profile, less what that one's noise adds."""
         away = distances(self._looks, self._looks[profiles])
         away = np.maximum(away - NOISE * spread / self._worth[profiles], away / 2) + FLOOR
         return np.asarray(np.where(left_out, np.inf, away).min(axis=1, initial=np.inf))
@@ -158,9 +161,6 @@ class Identifier:
 
     def _choices(self, path: list[int], evidence: Floats) -> list[Choice]:
         return [Choice(self._pieces[index], float(evidence[index])) for index in path]
-
-
-NOISE = 0.5
 
 
 def _presence(piece: Piece, guidance: Guidance, aspect: float) -> float:

@@ -31,8 +31,10 @@ SIZE_RATIO = 1.6
 """People whose heights differ by more than this cannot be taken for each other."""
 COAST_SECONDS = 1.5
 """How long a tracklet outlives its last detection."""
-VIEW_SECONDS, VIEW_STEP = 0.4, 0.5
-"""Views are this far apart in time and, for people who do not matter, in body widths."""
+VIEW_SECONDS, IDLE_VIEW_SECONDS = 0.4, 15.0
+"""The time between views: of people who matter or move, and of the rest."""
+VIEW_STEP = 0.5
+"""The body widths that count as a move."""
 EXIT_SECONDS = 0.4
 """Somebody whose speed takes them out of the frame within this time needs no closer look."""
 LEAVING_SHARE = 0.6
@@ -112,7 +114,7 @@ class Linker:
         return None
 
     def _exit(self, path: Floats, speed: Floats) -> int:
-        """Where to look for the end of somebody's path, or 0 if it is plain that it ends at once."""
+        """Where to look for the end of somebody's path, or 0 if it plainly ends at once."""
         shares = share_in_frame(path, self._aspect)
         leaving = np.flatnonzero(shares < LEAVING_SHARE)
         if len(leaving) and leaving[0] <= 1:
@@ -193,13 +195,13 @@ class Linker:
             tracklet.add_view(people.view(column))
 
     def _wants_view(self, tracklet: Tracklet, quality: float) -> bool:
-        latest = tracklet.views[-1]
-        if quality > latest.quality + 0.3:
+        latest, own = tracklet.views[-1], tracklet.own_views
+        waited = tracklet.last.time - latest.time
+        if not own or quality > latest.quality + 0.3:
             return True
-        if tracklet.last.time - latest.time < VIEW_SECONDS:
-            return False
         moved = abs(tracklet.box.centre[0] - latest.box.centre[0]) > VIEW_STEP * tracklet.box.w
-        return moved or self._attention.watches(tracklet)
+        keen = moved or self._attention.watches(tracklet) or (tracklet.walked and len(own) < 3)
+        return waited >= (VIEW_SECONDS if keen else IDLE_VIEW_SECONDS)
 
     def _gone(self, tracklet: Tracklet, now: float) -> bool:
         """For an unmatched tracklet. At the boundary this is TRTrack's equation 4."""

@@ -1,9 +1,11 @@
 """Tracklets cut wherever they may have changed hands, and the ways from one piece to the next."""
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,7 +56,7 @@ def cut_up(
     `seams` are the samples that begin or end a shot, in order. Every tracklet is also cut after
     each frame in `breaks`.
     """
-    pieces, edges = [], set(seams)
+    pieces, edges = list[Piece](), set(seams)
 
     def cost(point: Point, outermost: bool) -> float:
         if outermost and point.frame in edges:
@@ -77,34 +79,28 @@ def cut_up(
     return pieces
 
 
+class _Way(NamedTuple):
+    total: float
+    after: int
+    """The piece that it comes from, or -1."""
+
+
 def best_path(pieces: list[Piece], evidence: Floats) -> list[int]:
     """The pieces, never two at once, whose evidence less the costs between them is greatest."""
-    by_end = sorted(range(len(pieces)), key=lambda index: pieces[index].last.frame)
-    totals: list[float] = []
-    before: list[int | None] = []
-    free: tuple[float, int | None] = (0.0, None)
-
-    def close(until: float) -> None:
-        nonlocal free, closed
-        while closed < len(pieces) and pieces[(end := by_end[closed])].last.frame < until:
-            free = max(free, (totals[end] - pieces[end].going, end), key=lambda way: way[0])
-            closed += 1
-
-    closed = 0
+    ending = deque(sorted(range(len(pieces)), key=lambda index: pieces[index].last.frame))
+    ways: list[_Way] = []
+    free = _Way(0.0, -1)
     for piece, gain in zip(pieces, evidence.tolist(), strict=True):
-        close(piece.first.frame)
-        ways = [(totals[index] - cost, index) for index, cost in piece.links.items()]
-        total, previous = max(
-            (free[0] - piece.coming, free[1]), *ways, (-np.inf, None), key=lambda way: way[0]
-        )
-        totals.append(total + gain)
-        before.append(previous)
-    close(np.inf)
-    path, index = [], free[1]
-    while index is not None:
-        path.append(index)
-        index = before[index]
-    return path[::-1]
+        while pieces[ending[0]].last.frame < piece.first.frame:
+            over = ending.popleft()
+            free = max(free, _Way(ways[over].total - pieces[over].going, over))
+        linked = [_Way(ways[index].total - cost, index) for index, cost in piece.links.items()]
+        best = max([_Way(free.total - piece.coming, free.after), *linked])
+        ways.append(_Way(best.total + gain, best.after))
+    path = [max([free, *(_Way(ways[i].total - pieces[i].going, i) for i in ending)]).after]
+    while path[-1] >= 0:
+        path.append(ways[path[-1]].after)
+    return path[-2::-1]
 
 
 def _turns_at_the_edge(points: list[Point], aspect: float) -> set[int]:
@@ -117,7 +113,7 @@ def _turns_at_the_edge(points: list[Point], aspect: float) -> set[int]:
 def _link(pieces: list[Piece]) -> None:
     by_end = sorted(range(len(pieces)), key=lambda index: pieces[index].last.time)
     ends = [pieces[index].last.time for index in by_end]
-    latest: dict[int, int] = {}
+    latest: dict[int | None, int] = {}
     for index, piece in enumerate(pieces):
         start, tracklet = piece.first.time, piece.tracklet
         for earlier in by_end[bisect_left(ends, start - MEMORY_SECONDS) : bisect_left(ends, start)]:
@@ -125,7 +121,7 @@ def _link(pieces: list[Piece]) -> None:
                 piece.links[earlier] = cost
         if (own := latest.get(tracklet.id)) is not None:
             piece.links[own] = 0.0
-        elif (own := latest.get(tracklet.continues)) is not None:  # type: ignore[arg-type]
+        elif (own := latest.get(tracklet.continues)) is not None:
             piece.links[own] = SWAP / 2
         latest[tracklet.id] = index
 

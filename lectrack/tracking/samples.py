@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +19,8 @@ GREY_WIDTH = 480
 COLOUR_WIDTH = 960
 READ_AHEAD_PIXELS = 50e6
 """How much the decoder may have ready: 24 frames of 1080p."""
+SWIFT_PAN = 0.04
+"""In frame widths from one sample to the next."""
 STILL_PIXELS = 3
 """A thumbnail with no more changed pixels than this is the same picture."""
 
@@ -45,7 +48,7 @@ class Sample:
     def still(self) -> bool:
         change = self.change
         moved = change.cut or change.panning
-        return not moved and np.count_nonzero(change.changed) <= STILL_PIXELS
+        return not moved and int(change.changed.sum()) <= STILL_PIXELS
 
 
 def colour(frame: Frame) -> Image:
@@ -81,22 +84,23 @@ class Sampler:
         self.anchor = self._next()
         """Where the next window starts."""
 
-    def window(self, full: Callable[[Window], bool]) -> Window:
+    def window(self, full: Callable[[Window], bool], closely: bool) -> Window:
         """From the anchor up to a cut, the end, or the sample that makes it `full`.
 
-        Of a stretch in which nothing changes only the two ends are kept. At the end of the video
-        the window is the anchor alone.
+        Of a stretch in which nothing changes only the two ends are kept. With `closely`, a swift
+        pan gets further samples. At the end of the video the window is the anchor alone.
         """
         if self.anchor is None:
             return []
         window, resting = [self.anchor], False
         while sample := self._next():
             # Comparing with the start of a still stretch lets a slow drift add up.
-            before = window[-2 if resting else -1]
-            sample.change = compare(before.thumbnail, sample.thumbnail)
+            sample.change = compare(window[-2 if resting else -1].thumbnail, sample.thumbnail)
             if self._damage_between(window[-1].frame, sample.frame):
                 sample.change = replace(sample.change, cut=True)
-            if resting and sample.still:
+            elif closely and (sample.change.cut or np.hypot(*sample.change.shift) > SWIFT_PAN):
+                window += self._through_pan(window[-1], sample)
+            elif resting and sample.still:
                 window.pop()
             resting = sample.still
             window.append(sample)
@@ -104,6 +108,19 @@ class Sampler:
                 break
         self.anchor = window[-1]
         return window
+
+    def _through_pan(self, before: Sample, after: Sample) -> list[Sample]:
+        """The samples in between, if they show the camera moving, even where it seemed to cut."""
+        frames = list(self._video.frames(before.frame.index + 1, after.frame.index))
+        between = [Sample.of(frame) for frame in frames[1::2]]
+        changes = [
+            compare(a.thumbnail, b.thumbnail) for a, b in pairwise([before, *between, after])
+        ]
+        if any(change.cut for change in changes) or not any(change.panning for change in changes):
+            return []
+        for sample, change in zip([*between, after], changes, strict=True):
+            sample.change = change
+        return between
 
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)

@@ -18,16 +18,18 @@ from lectrack.tracking.attention import Focus, Memory
 from lectrack.tracking.boundary import at_boundary, band_changed
 from lectrack.tracking.gallery import Gallery
 from lectrack.tracking.identity import Choice, Identifier
-from lectrack.tracking.likeness import mean_look
+from lectrack.tracking.likeness import mean_look, weight
 from lectrack.tracking.linker import Linker, Scene
 from lectrack.tracking.observer import Observer
 from lectrack.tracking.pieces import cut_up
 from lectrack.tracking.samples import Sample, Sampler, Window, sample_at
-from lectrack.tracking.settle import Settler, Timeline
+from lectrack.tracking.settle import Settler
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.tracking.survey import check_sighting, survey
 from lectrack.tracking.templates import TemplateTracker
+from lectrack.tracking.timeline import Timeline
 from lectrack.tracking.tracklet import View
+from lectrack.tracking.visits import visits
 from lectrack.trajectory import Trajectory, frame_at
 from lectrack.video.base import Video
 
@@ -158,7 +160,8 @@ class Session:
             timeline.first = window[0].frame.index
             linker.restart(window[0])
         else:
-            window = self._reader().window(lambda window: self._full(window, focus))
+            watching = any(map(focus.watches, state.scene.live))
+            window = self._reader().window(lambda w: self._full(w, focus, watching), watching)
             timeline.damaged = sorted({*timeline.damaged, *self.video.damaged()})
             if len(window) < 2:
                 return False
@@ -176,14 +179,13 @@ class Session:
         self._announce()
         return True
 
-    def _full(self, window: Window, focus: Focus) -> bool:
+    def _full(self, window: Window, focus: Focus, watching: bool) -> bool:
         if window[-1].frame.time - window[0].frame.time >= WINDOW_SECONDS:
             return True
         if len(window) > QUIET_SAMPLES or focus.sighting_near(window[-1]):
             return True
         return len(window) > WINDOW_SAMPLES and (
-            any(tracklet.watched for tracklet in self._state.scene.live)
-            or any(band_changed(sample.change.changed) for sample in window[1:])
+            watching or any(band_changed(sample.change.changed) for sample in window[1:])
         )
 
     def _reidentify(self) -> str:
@@ -201,14 +203,14 @@ class Session:
             gallery = Gallery()
             for group in views:
                 Gallery.add(gallery.teacher, mean_look(group))
-            portrait = max(max(views, key=len), key=lambda view: view.quality)
+            longest = max(views, key=weight)
+            portrait = max(longest, key=lambda view: view.quality)
             memory = self._memory(gallery, portrait)
             memory.sighted = state.memory.sighted
             self._state = _State(Step.SEARCH, state.fine, second_pass=True, memory=memory)
             return "the survey took somebody else for the teacher: going round again"
-        self._result = Settler(self.video, state.timeline, self._networks).trajectory(
-            choices, self._guidance
-        )
+        found = visits(choices, self.video, state.timeline, self._networks)
+        self._result = Settler(self.video, state.timeline).trajectory(found, self._guidance)
         return f"in view for {self._result.coverage:.0%}" if choices else "no teacher"
 
     def _choose(self) -> list[Choice]:

@@ -1,50 +1,25 @@
-"""From the teacher's pieces to a box or a reason on every frame."""
-
-from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+"""From the teacher's visits to a box or a reason on every frame."""
 
 import numpy as np
 
 from lectrack.geometry import Box, Floats
 from lectrack.guidance import Guidance
-from lectrack.tracking.boundary import at_boundary, cut_off, share_in_frame
-from lectrack.tracking.identity import Choice
-from lectrack.tracking.linker import COAST_SECONDS, LEAVING_SHARE
-from lectrack.tracking.pieces import jump
+from lectrack.tracking.boundary import at_boundary, share_in_frame
+from lectrack.tracking.linker import LEAVING_SHARE
 from lectrack.tracking.samples import SAMPLE_SECONDS
-from lectrack.tracking.templates import TemplateTracker
-from lectrack.tracking.trace import trace
+from lectrack.tracking.timeline import Timeline
 from lectrack.tracking.tracklet import Point
 from lectrack.trajectory import State, Trajectory, frame_at
 from lectrack.video.base import Video
 from lectrack.video.cuts import sharpest_change
 
-EDGE_GAP_SECONDS = 0.5
-"""Somebody half out of the frame who goes unseen for longer than this has left it."""
 LEAVE_SECONDS = 0.7
 """A leaving box is carried on, unseen, for no longer than this."""
 
 
-@dataclass
-class Timeline:
-    """What the camera did. Each pair is two samples in a row."""
-
-    cuts: list[tuple[int, int]] = field(default_factory=list)
-    pans: list[tuple[int, int]] = field(default_factory=list)
-    damaged: list[tuple[int, int]] = field(default_factory=list)
-    """Frames, start and stop."""
-    first: int = 0
-    last: int = 0
-    """The first and the latest sample."""
-
-    @property
-    def seams(self) -> list[int]:
-        return [self.first, *(frame for cut in self.cuts for frame in cut), self.last]
-
-
 class Settler:
-    def __init__(self, video: Video, timeline: Timeline, networks: TemplateTracker) -> None:
-        self._video, self._timeline, self._networks = video, timeline, networks
+    def __init__(self, video: Video, timeline: Timeline) -> None:
+        self._video, self._timeline = video, timeline
         self._times, self._aspect = video.info.times, video.info.height / video.info.width
         self._after = dict(timeline.cuts)
         self._before = {after: before for before, after in timeline.cuts}
@@ -53,11 +28,10 @@ class Settler:
         for start, stop in timeline.damaged:
             self._damaged[start:stop] = True
 
-    def trajectory(self, choices: list[Choice], guidance: Guidance) -> Trajectory:
+    def trajectory(self, visits: list[list[Point]], guidance: Guidance) -> Trajectory:
         info, count = self._video.info, len(self._times)
         state = np.full(count, State.ABSENT, np.uint8)
         values = np.full((count, 5), np.nan)
-        visits = self._traced(self._visits(choices))
         for points, following in zip(visits, [*visits[1:], None], strict=False):
             opening, _ = self._outermost(points, -1)
             closing, cause = self._outermost(points, 1)
@@ -83,41 +57,6 @@ class Settler:
             info.width, info.height, info.times, state, xywh.round(1), score.round(3),
             cuts.cumsum(), panning, info.partial,
         )  # fmt: skip
-
-    def _visits(self, choices: list[Choice]) -> list[list[Point]]:
-        """The teacher's points, split wherever they pass to another tracklet."""
-        groups: list[list[Choice]] = []
-        for choice in choices:
-            if groups and choice.piece.follows is groups[-1][-1].piece:
-                groups[-1].append(choice)
-            else:
-                groups.append([choice])
-        return [_scored(group) for group in groups]
-
-    def _traced(self, visits: list[list[Point]]) -> list[list[Point]]:
-        """Each visit lengthened as far as its shot and its neighbours allow."""
-        seams, traced = self._timeline.seams, []
-        for index, points in enumerate(visits):
-            first, last = points[0], points[-1]
-            low = seams[bisect_right(seams, first.frame) - 1] - 1
-            high = seams[bisect_left(seams, last.frame)] + 1
-            if traced:
-                low = max(low, traced[-1][-1].frame)
-            if index + 1 < len(visits):
-                high = min(high, visits[index + 1][0].frame)
-            before = [] if first.frame in seams else trace(self._video, self._networks, first, low)
-            after = [] if last.frame in seams else trace(self._video, self._networks, last, high)
-            points = [*before[::-1], *points, *after]
-            if traced and self._bridges(traced[-1][-1], points[0]):
-                points = traced.pop() + points
-            traced.append(points)
-        return traced
-
-    def _bridges(self, last: Point, first: Point) -> bool:
-        """Whether the teacher can be taken to have stayed in view between two points."""
-        longest = EDGE_GAP_SECONDS if cut_off(last.box, self._aspect) else COAST_SECONDS
-        cut = any(last.frame <= frame < first.frame for frame in self._after)
-        return first.time - last.time <= longest and not cut and jump(last, first) is not None
 
     def _outermost(self, points: list[Point], way: int) -> tuple[Point, State]:
         """The visit's last frame, or for a `way` of -1 its first, and what happens beyond it."""
@@ -153,7 +92,9 @@ class Settler:
         """The last frame in view of a box that keeps its speed, if that soon takes it out."""
         if inner is end or not at_boundary(end.box, self._aspect):
             return None
-        speed = np.subtract(end.box.centre, inner.box.centre) / (end.time - inner.time)
+        # Of a box that the frame cuts off only one side moves, so go by the quicker side.
+        near, far = np.reshape(np.subtract(end.box, inner.box), (2, 2)).cumsum(axis=0)
+        speed = np.divide(np.where(np.abs(near) > np.abs(far), near, far), end.time - inner.time)
         frame, box = end.frame, end.box
         for index in range(
             end.frame + way, frame_at(self._times, end.time + way * LEAVE_SECONDS) + way, way
@@ -163,17 +104,6 @@ class Settler:
                 return frame, box
             frame, box = index, moved
         return None
-
-
-def _scored(visit: list[Choice]) -> list[Point]:
-    """The points, each no surer than the identity of its visit, and less if its piece dissents."""
-    overall = sum(choice.evidence for choice in visit)
-    points = []
-    for choice in visit:
-        evidence = overall if choice.evidence >= 0 else min(overall, 1 + choice.evidence)
-        belief = 0.5 + 0.5 * float(np.tanh(evidence / 4))
-        points += [point._replace(score=point.score * belief) for point in choice.piece.points]
-    return points
 
 
 def _within(xywh: Floats, width: int, height: int) -> Floats:

@@ -20,10 +20,8 @@ ALIKE = 0.15
 """The distance at which two single looks are as likely one person as two."""
 UNMOVED_IOU, UNMOVED_WORTH = 0.85, 0.05
 """A box that lies where it lay on another frame is most likely a picture or a seated student."""
-SMALL = 0.17
+SMALL = 0.25
 """A teacher of less than this share of the frame's height needs the detector's close look."""
-NATIVE_WIDTH = 640
-"""A video no wider than this holds no more detail for that close look to find."""
 
 
 @dataclass
@@ -39,7 +37,7 @@ def survey(video: Video, observer: Observer) -> Findings:
     info = video.info
     found = _survey(video, observer)
     small = not found.portrait or found.portrait.box.h * info.width < SMALL * info.height
-    if small and info.width > NATIVE_WIDTH:
+    if small:
         closer = _survey(video, observer.closely(True))
         return closer if closer.portrait else found
     return found
@@ -111,7 +109,7 @@ def _from_sightings(video: Video, observer: Observer) -> Findings:
             people, index = people.including(box)
         elif (clicked := people.at(box.x, box.y)) is not None:
             index = clicked
-        elif observer.fine or info.width <= NATIVE_WIDTH:
+        elif observer.fine:
             raise InputError(
                 f"nobody was found where {info.path.name} was clicked at {sighting.time:g} s"
             )

@@ -22,7 +22,9 @@ LONGEST_SECONDS = 6
 def trace(video: Video, networks: TemplateTracker, end: Point, limit: int) -> list[Point]:
     """The points beyond `end`, nearest first, on the way to the frame `limit` but short of it."""
     aspect, points = video.info.height / video.info.width, [end]
-    if cut_off(end.box, aspect) or (start := frame_alone(video, end.frame)) is None:
+    if abs(limit - end.frame) <= 1 or cut_off(end.box, aspect):
+        return []
+    if (start := frame_alone(video, end.frame)) is None:
         return []
     templates, step = networks.enrol(colour(start), end.box), np.zeros(2)
     for frame in _outwards(video, end, limit):

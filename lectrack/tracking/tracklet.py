@@ -58,7 +58,7 @@ class Tracklet:
     velocity: tuple[float, float] = (0.0, 0.0)
     views: list[View] = field(default_factory=list)
     crossings: list[int] = field(default_factory=list)
-    """The frames after which it may have changed hands: it overlapped somebody, or its size leapt."""
+    """The frames after which it may have changed hands: it met somebody, or its size leapt."""
     span: tuple[float, float] = (1e9, -1e9)
     """The leftmost and rightmost place of its centre, with the camera's motion taken out."""
     watched: bool = False
@@ -81,6 +81,12 @@ class Tracklet:
     @property
     def seconds(self) -> float:
         return self.last.time - self.first.time
+
+    @property
+    def own_views(self) -> list[View]:
+        """The views since it last may have changed hands."""
+        since = self.crossings[-1] if self.crossings else -1
+        return [view for view in self.views if view.frame > since]
 
     @property
     def usual_box(self) -> Box:

@@ -19,7 +19,7 @@ from lectrack.tracking.tracklet import Tracklet
 FAR_MATCH, NEAR_MATCH = 0.35, 0.15
 """The least mean IoU of a match across several samples, and across one."""
 SHRUNK = 1 / 3
-"""A box with less than this share of a person's usual area is a scrap of them, or something else."""
+"""A box with less than this share of a person's usual area is at most a scrap of them."""
 WALKING = 0.1
 """Body heights per second."""
 LOOK_SHARPNESS = 4.0

@@ -12,12 +12,14 @@ from lectrack.video.base import Frame
 THUMBNAIL_WIDTH = 160
 CHANGED_LEVELS = 9
 """Grey levels by which a thumbnail's pixel must change to be more than noise."""
-CUT_CORRELATION = 0.7
-"""Pictures that agree less than this, whatever the light and the camera did, are two shots."""
+CUT_CORRELATION, HELD_CORRELATION = 0.7, 0.45
+"""Pictures that agree less are two shots: in general, and where their background moves as one."""
+CAMERA_POINTS, CAMERA_SHARE = 10, 0.3
+"""How many points, and what share of those followed, must move as one to be the background."""
 PAN_SHARE = 0.04
 """The least share of the picture that a moving camera changes."""
-PAN_PIXELS = 0.25
-"""The least that a moving camera shifts the thumbnail."""
+PAN_PIXELS = 0.5
+"""The least that a moving camera shifts a corner of the thumbnail."""
 FLAT_VARIANCE = 25.0
 """Added to variances, so that two blank pictures agree."""
 
@@ -48,16 +50,19 @@ def compare(before: Floats, after: Floats) -> Change:
     changed = _changed(before, after)
     if np.count_nonzero(changed) < PAN_SHARE * changed.size:
         return Change(False, False, np.zeros(2), changed)
-    agreement = _correlation(before, after)
-    moves = _scene_moves(before, after)
-    if len(moves) and np.median(np.abs(moves).max(axis=1)) > PAN_PIXELS:
-        shift = np.median(moves, axis=0)
-        moved = cv2.warpAffine(
-            before, np.c_[np.eye(2), shift], before.shape[::-1], borderMode=cv2.BORDER_REPLICATE
-        ).astype(np.float32)
-        if _correlation(moved, after) >= max(agreement - 0.01, CUT_CORRELATION):
-            return Change(False, True, shift / THUMBNAIL_WIDTH, _changed(moved, after))
-    return Change(agreement < CUT_CORRELATION, False, np.zeros(2), changed)
+    camera = _camera_motion(before, after)
+    if camera is None:
+        return Change(_correlation(before, after) < CUT_CORRELATION, False, np.zeros(2), changed)
+    height, width = before.shape
+    corners = np.array([(0, 0, 1), (width, 0, 1), (0, height, 1), (width, height, 1)])
+    moves = corners @ camera.T - corners[:, :2]
+    if np.abs(moves).max() < PAN_PIXELS:
+        return Change(_correlation(before, after) < HELD_CORRELATION, False, np.zeros(2), changed)
+    warped = cv2.warpAffine(before, camera, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    moved = np.asarray(warped, np.float32)
+    if _correlation(moved, after) < HELD_CORRELATION:
+        return Change(_correlation(before, after) < CUT_CORRELATION, False, np.zeros(2), changed)
+    return Change(False, True, moves.mean(axis=0) / width, _changed(moved, after))
 
 
 def sharpest_change(frames: Iterable[Frame], box: Box | None = None) -> int | None:
@@ -85,14 +90,23 @@ def _correlation(a: Floats, b: Floats) -> float:
     return float(((a * b).mean() + FLAT_VARIANCE) / spread)
 
 
-def _scene_moves(before: Floats, after: Floats) -> Floats:
-    """The optical flow on a grid over the whole picture, where there is texture to follow."""
+def _camera_motion(before: Floats, after: Floats) -> Floats | None:
+    """The shift, turn and zoom that most of the picture shares, if there is one."""
     height, width = before.shape
-    grid = np.mgrid[6:width:16, 6:height:13].reshape(2, -1).T.astype(np.float32)
-    if not len(grid):
-        return grid
+    grid = np.mgrid[6:width:16, 6:height:13].reshape(2, -1).T.astype(np.float32, order="C")
+    if len(grid) < CAMERA_POINTS:
+        return None
     relit = cv2.convertScaleAbs(before, alpha=float((after.mean() + 1) / (before.mean() + 1)))
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
         relit, after.astype(np.uint8), grid, grid.copy(), winSize=(9, 9), minEigThreshold=1e-3
     )
-    return np.asarray((ends - grid)[found.ravel() == 1], dtype=float)
+    textured = found.ravel() == 1
+    if textured.sum() < CAMERA_POINTS:
+        return None
+    motion, agreeing = cv2.estimateAffinePartial2D(
+        grid[textured], ends[textured], ransacReprojThreshold=1, maxIters=50
+    )
+    shared = motion is not None and agreeing.sum() >= max(
+        CAMERA_POINTS, CAMERA_SHARE * len(agreeing)
+    )
+    return np.asarray(motion, float) if shared else None

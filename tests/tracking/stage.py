@@ -109,7 +109,7 @@ class Shot:
 class Colours:
     """Detector, tracker and scorer in one."""
 
-    version = "scripted"
+    version, steady = "scripted", False
 
     def __init__(self, blind_in=(0, 0)):
         self.detections, self._blind_in = 0, blind_in
@@ -129,6 +129,9 @@ class Colours:
 
     def score(self, first, latest, result):
         return float(min(first @ result, 1))
+
+    def nearness(self, found, around):
+        return np.ones(len(found))
 
     def propose(self, image, around, first, latest):
         boxes = [box for box in _figures(image) if iou(box, around)]

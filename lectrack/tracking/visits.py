@@ -1,0 +1,75 @@
+"""Joins the teacher's pieces into visits: stretches within which boxes may be interpolated."""
+
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+
+from lectrack.tracking.boundary import cut_off
+from lectrack.tracking.identity import Choice
+from lectrack.tracking.linker import COAST_SECONDS
+from lectrack.tracking.pieces import jump
+from lectrack.tracking.polish import polish, worth_polishing
+from lectrack.tracking.templates import TemplateTracker
+from lectrack.tracking.timeline import Timeline
+from lectrack.tracking.trace import trace
+from lectrack.tracking.tracklet import Point
+from lectrack.video.base import Video
+
+EDGE_GAP_SECONDS = 0.5
+"""Somebody half out of the frame who goes unseen for longer than this has left it."""
+
+
+def visits(
+    choices: list[Choice], video: Video, timeline: Timeline, networks: TemplateTracker
+) -> list[list[Point]]:
+    """Each is lengthened as far as its shot and its neighbours allow."""
+    aspect, seams = video.info.height / video.info.width, timeline.seams
+    found, done = _joined(choices, seams, aspect), list[list[Point]]()
+    for index, points in enumerate(found):
+        first, last = points[0], points[-1]
+        low = seams[bisect_right(seams, first.frame) - 1] - 1
+        high = seams[bisect_left(seams, last.frame)] + 1
+        if done:
+            low = max(low, done[-1][-1].frame)
+        if index + 1 < len(found):
+            high = min(high, found[index + 1][0].frame)
+        if worth_polishing(video.info, networks.settings, points):
+            points = polish(video, networks, points, high)
+        else:
+            points = points + trace(video, networks, last, high)
+        points = trace(video, networks, first, low)[::-1] + points
+        if done and _bridged(done[-1][-1], points[0], seams, aspect):
+            points = done.pop() + points
+        done.append(points)
+    return done
+
+
+def _joined(choices: list[Choice], seams: list[int], aspect: float) -> list[list[Point]]:
+    groups: list[list[Choice]] = []
+    for choice in choices:
+        before, piece = groups[-1][-1].piece if groups else None, choice.piece
+        if before and (
+            piece.follows is before or _bridged(before.last, piece.first, seams, aspect)
+        ):
+            groups[-1].append(choice)
+        else:
+            groups.append([choice])
+    return [_scored(group) for group in groups]
+
+
+def _bridged(last: Point, first: Point, seams: list[int], aspect: float) -> bool:
+    """Whether the teacher can be taken to have stayed in view between two points."""
+    longest = EDGE_GAP_SECONDS if cut_off(last.box, aspect) else COAST_SECONDS
+    cut = any(last.frame <= end < first.frame for end in seams[1::2])
+    return first.time - last.time <= longest and not cut and jump(last, first) is not None
+
+
+def _scored(visit: list[Choice]) -> list[Point]:
+    """The points, each no surer than the identity of its visit, and less if its piece dissents."""
+    overall = sum(choice.evidence for choice in visit)
+    points = []
+    for choice in visit:
+        evidence = overall if choice.evidence >= 0 else min(overall, 1 + choice.evidence)
+        belief = 0.5 + 0.5 * float(np.tanh(evidence / 4))
+        points += [point._replace(score=point.score * belief) for point in choice.piece.points]
+    return points
