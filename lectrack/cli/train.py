@@ -37,6 +37,8 @@ Loss = Annotated[
     typer.Option(help="The overlap loss."),
 ]
 LOG_STEPS = 100
+USABLE_MAP = 0.5
+"""The mAP50 below which a new detector is not recommended."""
 
 
 @app.command()
@@ -131,7 +133,10 @@ def detector(
     with progress_bar("Training") as progress:
         figures = train_detector(data, run, runtime, progress)
     print(", ".join(f"{name} {value:.3f}" for name, value in figures.items()), "in validation")
-    print(f"Use it with --detector {out}")
+    if figures["mAP50"] < USABLE_MAP:
+        print(f"{out} misses too many people to track with: train it on more frames, for longer.")
+    else:
+        print(f"Use it with --detector {out}")
 
 
 def _runtime(config: Path | None) -> "Runtime":

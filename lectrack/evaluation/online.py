@@ -1,4 +1,4 @@
-"""Runs a one-stream tracker frame by frame with no detector, as short-term benchmarks do."""
+"""Starts a network alone on a first frame, as short-term benchmarks do."""
 
 from collections.abc import Callable
 from functools import partial

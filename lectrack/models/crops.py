@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from lectrack.geometry import Box, Floats, Image
@@ -37,8 +36,10 @@ class Framing:
         return np.zeros((1, self.size[1], self.size[0], 3), np.uint8)
 
 
-def crop(image: Image, window: Box, size: Size, border: int = cv2.BORDER_CONSTANT) -> Image:
-    """The window scaled to `size`, black where it leaves the image."""
+def crop(image: Image, window: Box, size: Size, border: int = 0) -> Image:
+    """The window scaled to `size`. Beyond the image it is black, or as OpenCV's `border` says."""
+    import cv2  # Here, so that the networks' shapes can be read with numpy alone.
+
     fineness = 2 if window.area > ALIASING**2 * size[0] * size[1] else 1
     width, height = size[0] * fineness, size[1] * fineness
     sx, sy = window.w / width, window.h / height

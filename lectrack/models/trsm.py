@@ -7,23 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lectrack.geometry import Box, Floats, Image
-from lectrack.models.crops import Framing, crop
+from lectrack.models.crops import crop
 from lectrack.models.fingerprint import fingerprint
 from lectrack.models.hub import SHIPPED
 from lectrack.models.runtime import Runtime
+from lectrack.models.trsm_shapes import EMBEDDING, FEATURES, FRAMING
 
 if TYPE_CHECKING:
     from lectrack.models.trsm_net import Trsm
 
 SHIPPED_TRSM = SHIPPED / "trsm.safetensors"
-FRAMING = Framing((48, 96), (1.2, 1.2), squareness=0)
-"""The margin shows whether a box has cut its person."""
-WIDTH = 256
-TOKENS = 18
-PARTS = 3
-"""The head, the torso and the legs."""
-EMBEDDING = PARTS * 64
-FEATURES = TOKENS * WIDTH + EMBEDDING
 
 
 class TrsmScorer:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lectrack.models.trsm import EMBEDDING, PARTS, TOKENS, WIDTH
+from lectrack.models.trsm_shapes import EMBEDDING, PARTS, TOKENS, WIDTH
 from lectrack.models.trunk import Normalise, Trunk
 
 HEADS = 8

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from lectrack.models.hub import hub_folder
@@ -57,6 +56,8 @@ class Trunk(nn.Module):
         return fine, middle, self.layer3(middle)
 
     def load_backbone(self, offline: Path | None = None) -> None:
+        from safetensors.torch import load_file
+
         tensors = load_file(hub_folder(BACKBONE, offline) / "model.safetensors")
         folded = {}
         for name, layer in self.named_modules():

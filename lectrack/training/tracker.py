@@ -27,7 +27,9 @@ FILMED_SHARE = 0.35
 ABSENT_SHARE = 0.18
 BLANKED_SHARE = 0.1
 """Of searches that show one candidate on black, as backtracking identification does."""
-HABIT_SCALE = 0.07
+PASSING_SHARE = 0.08
+"""Of searches in which the person passes behind something, and keeps their whole box."""
+HABIT_SCALE = 0.1
 """All of a sample's boxes are drawn alike, tight or loose, so the template's way is kept."""
 PEOPLE = 4
 """The most boxes in a sample. The first is the target's."""
@@ -70,7 +72,7 @@ def train_tracker(
 def draw_sample(cast: Cast, rng: Generator) -> Sample:
     subject, setting = cast.subject(rng, FILMED_SHARE), cast.setting(rng)
     camera = Camera.random(rng)
-    habit = jittered(Box(0, 0, 1, 1), rng, (0, 0.015), HABIT_SCALE)
+    habit = jittered(Box(0, 0, 1, 1), rng, (0.02, 0.025), HABIT_SCALE)
 
     def staged(someone: Subject, where: Setting, crowd: int) -> Scene:
         scene = cast.scene(someone, where, rng, crowd)
@@ -88,8 +90,13 @@ def draw_sample(cast: Cast, rng: Generator) -> Sample:
     blanked = rng.random() < BLANKED_SHARE
     absent = rng.random() < (0.5 if blanked else ABSENT_SHARE)
     shown = cast.rival(subject, rng, alike=0.3) if absent else subject
-    scene = staged(shown, setting, int(rng.choice((0, 0, 1, 1, 2, 3))))
+    scene = staged(shown, setting, int(rng.choice((0, 0, 1, 1, 2, 2, 3))))
     people = [scene.box, *scene.others]
+    if not blanked and rng.random() < PASSING_SHARE:
+        x, y, w, h = scene.box
+        cast.hide(
+            scene, Box(x - rng.uniform(0, 2) * w, y + rng.uniform(0.4, 0.75) * h, 3 * w, h), rng
+        )
     if absent and not blanked and scene.layers and rng.random() < 0.4:
         scene.layers = [layer for layer in scene.layers if not layer.is_target]
         people = scene.others

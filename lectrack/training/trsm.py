@@ -17,8 +17,8 @@ from lectrack.models.checkpoints import load_weights
 from lectrack.models.onestream import SHIPPED_TRACKER
 from lectrack.models.onestream_net import OneStream
 from lectrack.models.onestream_presets import COMPACT
-from lectrack.models.trsm import EMBEDDING, FRAMING, PARTS
 from lectrack.models.trsm_net import Trsm
+from lectrack.models.trsm_shapes import EMBEDDING, FRAMING, PARTS
 from lectrack.training.casting import Cast, Setting, Subject
 from lectrack.training.figures import NECK, WAIST, Person
 from lectrack.training.loop import Losses, Progress, Run, fit
