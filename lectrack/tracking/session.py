@@ -209,7 +209,7 @@ class Session:
             memory.sighted = state.memory.sighted
             self._state = _State(Step.SEARCH, state.fine, second_pass=True, memory=memory)
             return "the survey took somebody else for the teacher: going round again"
-        found = visits(choices, self.video, state.timeline, self._networks)
+        found = visits(choices, self.video, state.timeline, self._networks, self._guidance)
         self._result = Settler(self.video, state.timeline).trajectory(found, self._guidance)
         return f"in view for {self._result.coverage:.0%}" if choices else "no teacher"
 

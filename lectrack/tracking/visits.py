@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
+from lectrack.guidance import Guidance
 from lectrack.tracking.boundary import cut_off
 from lectrack.tracking.identity import Choice
 from lectrack.tracking.linker import COAST_SECONDS
@@ -13,14 +14,19 @@ from lectrack.tracking.templates import TemplateTracker
 from lectrack.tracking.timeline import Timeline
 from lectrack.tracking.trace import trace
 from lectrack.tracking.tracklet import Point
-from lectrack.video.base import Video
+from lectrack.trajectory import frame_at
+from lectrack.video.base import Video, VideoInfo
 
 EDGE_GAP_SECONDS = 0.5
 """Somebody half out of the frame who goes unseen for longer than this has left it."""
 
 
 def visits(
-    choices: list[Choice], video: Video, timeline: Timeline, networks: TemplateTracker
+    choices: list[Choice],
+    video: Video,
+    timeline: Timeline,
+    networks: TemplateTracker,
+    guidance: Guidance,
 ) -> list[list[Point]]:
     """Each is lengthened as far as its shot and its neighbours allow."""
     aspect, seams = video.info.height / video.info.width, timeline.seams
@@ -34,7 +40,7 @@ def visits(
         if index + 1 < len(found):
             high = min(high, found[index + 1][0].frame)
         if worth_polishing(video.info, networks.settings, points):
-            points = polish(video, networks, points, high)
+            points = polish(video, networks, _as_drawn(points, guidance, video.info), high)
         else:
             points = points + trace(video, networks, last, high)
         points = trace(video, networks, first, low)[::-1] + points
@@ -55,6 +61,16 @@ def _joined(choices: list[Choice], seams: list[int], aspect: float) -> list[list
         else:
             groups.append([choice])
     return [_scored(group) for group in groups]
+
+
+def _as_drawn(points: list[Point], guidance: Guidance, info: VideoInfo) -> list[Point]:
+    """The points, with the user's own box on each frame that they drew one on."""
+    drawn = {
+        frame_at(info.times, sighting.time): sighting.box.scaled(1 / info.width)
+        for sighting in guidance.sightings
+        if sighting.box.area
+    }
+    return [point._replace(box=drawn.get(point.frame, point.box)) for point in points]
 
 
 def _bridged(last: Point, first: Point, seams: list[int], aspect: float) -> bool:

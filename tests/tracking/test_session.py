@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from lectrack.errors import InputError
 from lectrack.geometry import Box
 from lectrack.guidance import Absence, Guidance, Sighting
+from lectrack.tracking.session import WINDOW_SECONDS
 from lectrack.tracking.steps import Step
+from lectrack.tracking.survey import FEWEST_FRAMES
 from lectrack.trajectory import State
 from tests.tracking.stage import (
     BLUE,
@@ -112,7 +114,7 @@ def test_an_empty_room_a_seated_student_or_a_picture_is_no_teacher(cast):
 def test_little_is_detected_while_nothing_moves():
     model = Colours()
     run(Stage(60, []), model=model)
-    assert model.detections <= 15
+    assert model.detections <= 2 * FEWEST_FRAMES + 60 / WINDOW_SECONDS + 1
 
 
 @pytest.mark.parametrize("box", [STUDENT.box(10), Box(150, 100, 0, 0)], ids=["box", "click"])
