@@ -44,7 +44,8 @@ def run() -> None:
         exports.write_text("".join(f"export {k}={shlex.quote(v)}\n" for k, v in settings.items()))
         for command in ("worker", "serve"):
             lectrack = [Path(sys.executable).with_name("lectrack"), command]
-            process = running.enter_context(subprocess.Popen(lectrack, env=os.environ | settings))
+            process = subprocess.Popen(lectrack, env=os.environ | settings, start_new_session=True)
+            running.callback(process.wait)
             running.callback(process.terminate)
         print(f"In another shell: source {exports} && lectrack schedule FOLDER", flush=True)
         signal.pause()

@@ -53,10 +53,16 @@ def run_worker(archive: Archive, limit: int) -> None:
     # Flow runs inherit the settings from here, so no secret passes through the server.
     os.environ.update(environment(archive.settings))
     os.environ.pop("LECTRACK_CONFIG", None)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     name = f"{socket.gethostname()} {archive.settings.device} {os.getpid()}"
-    with suppress(KeyboardInterrupt):
-        asyncio.run(ProcessWorker(pool, name=name, limit=limit).start())
+    asyncio.run(_until_stopped(ProcessWorker(pool, name=name, limit=limit)))
+
+
+async def _until_stopped(worker: ProcessWorker) -> None:
+    serving = asyncio.ensure_future(worker.start())
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, serving.cancel)
+    with suppress(asyncio.CancelledError):
+        await serving
 
 
 def _answer_the_queue(archive: Archive) -> None:

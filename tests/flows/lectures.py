@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from sqlmodel import select
 
 from lectrack.storage.tables import Event, Job, Run, Video
@@ -77,6 +79,12 @@ def assert_consistent(archive):
 def lectrack(*arguments, env=None):
     command = [*LECTRACK, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True)
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def wait_for(condition, seconds=300):

@@ -2,9 +2,15 @@
 
 import pytest
 
-from tests.flows.cluster import Cluster
-from tests.flows.lectures import SCRIPTED, script, steps_taken
-from tests.flows.scenarios import IMPATIENT, faulty_night, scheduled_night, small_disk
+from tests.flows.cluster import SOURCE, Cluster
+from tests.flows.lectures import SCRIPTED, alive, script, steps_taken, wait_for
+from tests.flows.scenarios import (
+    IMPATIENT,
+    closed_nights,
+    faulty_night,
+    scheduled_night,
+    small_disk,
+)
 
 pytestmark = [pytest.mark.services, pytest.mark.slow]
 
@@ -20,6 +26,24 @@ def test_a_schedule_fires_by_itself_and_two_workers_do_each_recording_once(tmp_p
     steps = steps_taken(tmp_path)
     assert sorted(step[:2] for step in steps) == sorted((n, i) for n in names for i in range(6))
     assert len({pid for *_, pid in steps}) == len({job.worker for job in jobs.values()}) <= 2
+
+
+def test_a_worker_that_is_told_to_stop_leaves_its_job_to_the_next(tmp_path):
+    with Cluster(SCRIPTED | IMPATIENT) as cluster:
+        cluster.upload("a.mp4", script("a", tmp_path / "journal", faults={3: "hang once"}).encode())
+        cluster.run("schedule", SOURCE, "--cron", "0 0 29 2 *")
+        cluster.start_worker("one")
+        cluster.start_night()
+        wait_for(lambda: len(steps_taken(tmp_path)) == 4, PATIENCE)
+        worker = cluster.workers["one"]
+        children = worker.children(recursive=True)
+        worker.terminate()
+        assert worker.wait(120) == 0
+        wait_for(lambda: not any(map(alive, children)))
+        cluster.start_worker("two")
+        (night,) = wait_for(lambda: closed_nights(cluster), PATIENCE)
+    assert night.done == 1
+    assert [step for _, step, _ in steps_taken(tmp_path)] == [0, 1, 2, 3, 3, 4, 5]
 
 
 def test_every_job_ends_done_whatever_is_killed_stopped_or_full(tmp_path):

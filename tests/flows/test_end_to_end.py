@@ -15,6 +15,7 @@ from infra.services import free_port
 from lectrack.flows.launch import start_working
 from tests.flows.lectures import (
     LECTRACK,
+    alive,
     assert_consistent,
     customised,
     events,
@@ -44,12 +45,6 @@ def started(*arguments, env=None):
         finally:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_a_full_run_stores_the_track_that_track_gives_and_tells_nobody(tmp_path):
