@@ -21,6 +21,7 @@ from pathlib import Path
 import av
 import httpx
 import numpy as np
+import psutil
 import sqlalchemy as sa
 from playwright.sync_api import sync_playwright
 
@@ -163,20 +164,26 @@ def served():
             server.terminate()
 
 
+def cpu_seconds():
+    """Of the server and of the commands that have ended. It depends little on other load."""
+    me = psutil.Process()
+    return sum(me.cpu_times()[2:4]) + sum(sum(child.cpu_times()[:2]) for child in me.children())
+
+
 def report(name, action, repeats):
     """The first call is not counted: it loads code."""
     action()
-    times = []
+    times, before = [], cpu_seconds()
     for _ in range(repeats):
         start = time.perf_counter()
         action()
         times.append((time.perf_counter() - start) * 1000)
-    show(name, times)
+    show(name, times, f"{(cpu_seconds() - before) * 1000 / repeats:.0f}")
 
 
-def show(name, milliseconds):
+def show(name, milliseconds, cpu=""):
     median, p95 = np.percentile(milliseconds, [50, 95])
-    print(f"{median:8.0f} {p95:8.0f}  {name}", flush=True)
+    print(f"{median:8.0f} {p95:8.0f} {cpu:>8}  {name}", flush=True)
 
 
 def measure(address):
@@ -187,7 +194,7 @@ def measure(address):
         chosen = {name: rng.randrange(count) for name, count in names.items()}
         client.get(path.format(start=start, end=start + 60, **chosen)).raise_for_status()
 
-    print(f"{'p50 ms':>8} {'p95 ms':>8}")
+    print(f"{'p50 ms':>8} {'p95 ms':>8} {'CPU ms':>8}")
     with httpx.Client(base_url=address, timeout=60) as client:
         for path in ACROSS:
             report(path, lambda path=path: fetch(path), REPEATS)
