@@ -70,9 +70,9 @@ class Focus:
     def suspects(self, people: People, index: int) -> bool:
         if not self._stands_out(people.found.box(index)):
             return False
-        if people.quality(index) < CLEAR_VIEW:
-            return self.teacher is None
-        return self._resembles([people.view(index)])
+        # One box can hold two people, so while the teacher is away no newcomer is taken on trust.
+        clear = people.quality(index) >= CLEAR_VIEW
+        return self.teacher is None or (clear and self._resembles([people.view(index)]))
 
     def recover(self, people: People, tracklet: Tracklet, around: Box) -> People | None:
         templates = self.memory.templates

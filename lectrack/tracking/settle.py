@@ -90,15 +90,14 @@ class Settler:
 
     def _leaving(self, end: Point, inner: Point, way: int) -> tuple[int, Box] | None:
         """The last frame in view of a box that keeps its speed, if that soon takes it out."""
-        if inner is end or not at_boundary(end.box, self._aspect):
+        if inner is end:
             return None
         # Of a box that the frame cuts off only one side moves, so go by the quicker side.
         near, far = np.reshape(np.subtract(end.box, inner.box), (2, 2)).cumsum(axis=0)
         speed = np.divide(np.where(np.abs(near) > np.abs(far), near, far), end.time - inner.time)
         frame, box = end.frame, end.box
-        for index in range(
-            end.frame + way, frame_at(self._times, end.time + way * LEAVE_SECONDS) + way, way
-        ):
+        furthest = frame_at(self._times, end.time + way * LEAVE_SECONDS)
+        for index in range(end.frame + way, furthest + way, way):
             moved = end.box.moved(*speed * (self._times[index] - end.time))
             if share_in_frame(moved, self._aspect) < LEAVING_SHARE:
                 return frame, box

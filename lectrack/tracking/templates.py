@@ -51,9 +51,11 @@ class TemplateTracker:
             templates.latest = self._template(image, box)
         return reliable
 
-    def find(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float] | None:
+    def find(
+        self, templates: Templates, image: Image, around: Box, overlap: float = AGREEING_IOU
+    ) -> tuple[Box, float] | None:
         """The person near where they are expected, and how sure both networks are of it."""
-        box, score = self._best(templates, image, around)
+        box, score = self._best(templates, image, around, overlap)
         if box.area and score >= self.settings.return_threshold:
             reliability = self.reliability(templates, image, box)
             if reliability > self.settings.trsm_threshold:
@@ -62,13 +64,15 @@ class TemplateTracker:
 
     def backtrack(self, templates: Templates, image: Image, box: Box) -> float:
         """TRTrack's S of equation 10: the confidence on a frame that shows the candidate alone."""
-        return self._best(templates, blank(image, box.scaled(image.shape[1])), box)[1]
+        return self._best(templates, blank(image, box.scaled(image.shape[1])), box, AGREEING_IOU)[1]
 
-    def _best(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float]:
+    def _best(
+        self, templates: Templates, image: Image, around: Box, overlap: float
+    ) -> tuple[Box, float]:
         height, width = image.shape[:2]
         around = around.scaled(width)
         found = self.tracker.propose(image, around, templates.first.tokens, templates.latest.tokens)
-        scores = np.where(iou(found.xywh, around) >= AGREEING_IOU, found.score, 0)
+        scores = np.where(iou(found.xywh, around) >= overlap, found.score, 0)
         best = int(scores.argmax())
         return found.box(best).clipped(width, height).scaled(1 / width), float(scores[best])
 

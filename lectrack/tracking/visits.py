@@ -42,8 +42,8 @@ def visits(
         if worth_polishing(video.info, networks.settings, points):
             points = polish(video, networks, _as_drawn(points, guidance, video.info), high)
         else:
-            points = points + trace(video, networks, last, high)
-        points = trace(video, networks, first, low)[::-1] + points
+            points = points + trace(video, networks, points, high)
+        points = trace(video, networks, points, low)[::-1] + points
         if done and _bridged(done[-1][-1], points[0], seams, aspect):
             points = done.pop() + points
         done.append(points)
