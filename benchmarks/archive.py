@@ -15,10 +15,11 @@ import psutil
 from lectrack.flows.commands import connected, queue_sources
 from lectrack.flows.workplace import Workplace
 from lectrack.settings import load_settings
-from lectrack.storage import jobs
+from lectrack.storage import jobs, recordings
 from lectrack.storage.archive import Archive
 from lectrack.storage.requests import Request
 from lectrack.storage.tables import Job, JobState, utc_now
+from lectrack.tasks.attempt import Attempt
 from lectrack.tasks.isolation import IsolatedTracker
 from tests.flows.lectures import lectrack, record
 
@@ -54,34 +55,43 @@ def scan(folder: Path) -> None:
 def overhead(folder: Path, video: str) -> None:
     """What `process` spends on anything but tracking, once Prefect has started."""
     spent: Counter[str] = Counter()
+    calls: Counter[str] = Counter()
 
-    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+    def timed(owner: object, name: str, label: str) -> None:
+        function = getattr(owner, name)
+
         def call(*arguments: object) -> Any:
             started = time.perf_counter()
             try:
-                return method(*arguments)
+                return function(*arguments)
             finally:
-                spent.update(tracking=time.perf_counter() - started, calls=1)
+                spent[label] += time.perf_counter() - started
+                calls[label] += 1
 
-        return call
+        setattr(owner, name, call)
 
-    for name in ("open", "run_step"):
-        setattr(IsolatedTracker, name, timed(getattr(IsolatedTracker, name)))
+    timed(IsolatedTracker, "open", "tracking")
+    timed(IsolatedTracker, "run_step", "tracking")
+    timed(recordings, "digest", "hashing")
+    timed(Attempt, "save_checkpoint", "checkpoints")
+    timed(Attempt, "publish", "publishing")
     with Archive(load_settings()) as archive, connected(archive.settings):
         from lectrack.flows.queue import work
 
-        around = [psutil.Process(), *psutil.Process().children()]
-        cpu, started = sum(sum(p.cpu_times()[:2]) for p in around), time.perf_counter()
-        waiting = queue_sources(archive, [video], Request()).waiting
-        with Workplace(archive, waiting).entered():
+        around = {"flow": psutil.Process(), "server": psutil.Process().children()[0]}
+        before = {name: sum(process.cpu_times()[:2]) for name, process in around.items()}
+        started = time.perf_counter()
+        with Workplace(archive, queue_sources(archive, [video], Request()).waiting).entered():
             work()
-        rest, tracking = time.perf_counter() - started - spent["tracking"], spent["tracking"]
-        cpu = sum(sum(p.cpu_times()[:2]) for p in around) - cpu
+        spent["Prefect"] = time.perf_counter() - started - spent.total()
+        cpu = {name: sum(p.cpu_times()[:2]) - before[name] for name, p in around.items()}
+        cpu["tracking"] = os.times().children_user + os.times().children_system
         stored = sum(len(archive.store.get(key)) for key in archive.store.keys("videos"))
     print(lectrack("jobs").stdout, end="")
-    print(f"tracking: {tracking:.1f} s in {spent['calls'] - 1} steps, {os.times()[2]:.0f} s of CPU")
-    print(f"all else: {rest:.1f} s, or {rest / tracking:.1%}")
-    print(f"CPU of the flow and its server: {cpu:.1f} s; stored: {stored / 1e6:.2f} MB")
+    for label, seconds in spent.items():
+        print(f"{label:12}{seconds:7.1f} s{seconds / spent['tracking']:8.1%}{calls[label]:5} calls")
+    print("CPU:", ", ".join(f"{name} {seconds:.1f} s" for name, seconds in cpu.items()))
+    print(f"stored: {stored / 1e6:.2f} MB")
 
 
 def night(folder: Path) -> None:

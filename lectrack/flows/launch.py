@@ -39,6 +39,7 @@ def prefect_server(settings: Settings, *, console: bool = False) -> Iterator[Non
     home = settings.home.expanduser().absolute() / "prefect"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     os.environ.update(_NO_TELEMETRY, PREFECT_HOME=str(home))
+    os.environ.setdefault("PREFECT_LOGGING_TO_API_BATCH_INTERVAL", "10")
     if not console:
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:

@@ -1,6 +1,7 @@
 """The temporary Prefect server. It serves the socket that it is handed, until its input closes."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -16,6 +17,8 @@ _SETTINGS = {
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "10",
 }
 POLL_SECONDS = 0.05
 RECORD_SECONDS = 15
@@ -43,6 +46,7 @@ async def serve(listener: socket.socket) -> None:
         serving = asyncio.create_task(server.serve([listener]))
         while not (server.started or serving.done()):
             await asyncio.sleep(POLL_SECONDS)
+    gc.freeze()  # Or each full collection walks all of Prefect, on a core that tracking wants.
     await serving
 
 

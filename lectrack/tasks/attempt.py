@@ -17,7 +17,7 @@ from lectrack.storage.tables import Job, Video
 from lectrack.tasks.isolation import IsolatedTracker, Position
 from lectrack.tracking.steps import Step, StepReport
 
-CHECKPOINT_SECONDS = 30
+CHECKPOINT_SECONDS = 55
 """A checkpoint is due once steps have covered this much video. A step covers about a minute."""
 HEARTBEAT_SECONDS = 5
 
