@@ -153,8 +153,8 @@ class Review:
         with catalog.write() as session:
             if session.get(Run, run_id) and said == self._statement_times(session):
                 for track, it in scores.items():
-                    figures = {"et": it.et, "ed": it.ed, "td": it.td, "covered": it.covered}
-                    session.merge(ReviewScore(run_id=run_id, track=track, **figures))
+                    row = {"run_id": run_id, "track": track, **vars(it)}
+                    session.merge(ReviewScore.model_validate(row))
 
     def _statement_times(self, session: Session) -> list[datetime]:
         own = (
