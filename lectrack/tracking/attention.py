@@ -61,14 +61,14 @@ class Focus:
 
     def watches(self, tracklet: Tracklet) -> bool:
         watched = tracklet.id == self.memory.teacher or (
-            self._stands_out(tracklet.box)
+            self.stands_out(tracklet.box)
             and self._resembles((tracklet.own_views or tracklet.views)[-RECENT_VIEWS:])
         )
         tracklet.watched |= watched
         return watched
 
     def suspects(self, people: People, index: int) -> bool:
-        if not self._stands_out(people.found.box(index)):
+        if not self.stands_out(people.found.box(index)):
             return False
         # One box can hold two people, so while the teacher is away no newcomer is taken on trust.
         clear = people.quality(index) >= CLEAR_VIEW
@@ -127,7 +127,7 @@ class Focus:
             self.memory.teacher = best.id
         return best
 
-    def _stands_out(self, box: Box) -> bool:
+    def stands_out(self, box: Box) -> bool:
         stage = self.observer.guidance.stage
         return bool(self.memory.sighted) or stature(box, self.aspect, stage) > 0
 

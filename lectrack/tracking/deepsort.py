@@ -41,7 +41,9 @@ def rejoin(candidate: Tracklet, earlier: Sequence[Tracklet]) -> None:
             ).box
             for t in shown
         ]
-        looks = [min(t.views, key=lambda view: abs(view.time - time)).look for t in shown]
+        looks = [
+            min(t.views, key=lambda view: abs(view.time - time)).look.astype(float) for t in shown
+        ]
         detections = [(list(box.scaled(PIXELS)), 1.0, "person") for box in boxes]
         for track in linker.update_tracks(detections, embeds=looks, others=shown):
             if (tracklet := track.get_det_supplementary()) is None:

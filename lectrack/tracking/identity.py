@@ -21,13 +21,15 @@ ROUNDS = 8
 NEVER = ROUNDS + 1
 SEEDS = 4
 """How many different people are tried for the part of the teacher."""
-SAME, SPREADS = 0.01, 0.7
+SAME, SPREADS = 0.01, 0.8
 """Two mean looks are one person within SAME, plus this many times the spread of a single look."""
 UNPROMPTED, AFTER_A_CUT = 1.4, 2.0
 """That reach grows by these factors when nobody was pointed at, and for whoever a shot opens on.
 
 Whoever holds the front is then likely to be the teacher, and another camera shows another look.
 """
+TWIN = 2.0
+"""Two visits this many times nearer to each other than to the teacher are somebody else's."""
 FLOOR = 0.004
 """Distances below this are all alike."""
 NOISE = 0.5
@@ -70,7 +72,7 @@ class Identifier:
         self._presence = np.array([_presence(piece, guidance, aspect) for piece in pieces])
         opening = {piece.tracklet.id for piece in pieces if piece.coming == 0 and piece.first.frame}
         self._leniency = np.where(np.isin(self._tracklet, list(opening)), AFTER_A_CUT, 1.0)
-        self._leniency *= 1.0 if guidance.sightings else UNPROMPTED
+        self._unprompted = 1.0 if guidance.sightings else UNPROMPTED
         self._barred = np.zeros(len(pieces), bool)
         for absence in guidance.absences:
             self._barred |= (self._start >= absence.start) & (self._end <= absence.end)
@@ -143,7 +145,12 @@ class Identifier:
         )
         to_others = self._nearest(others, self._tracklet[:, None] == self._tracklet[others], spread)
         noise = spread / worth.clip(0.3)
-        alternative = np.minimum(to_others, self._leniency * (SAME + SPREADS * spread + noise))
+        unknown = self._heaviest((admitted == NEVER) & (worth >= FULL_WORTH / 2))
+        to_twin = self._nearest(unknown, self._tracklet[:, None] == self._tracklet[unknown], spread)
+        stranger = self._unprompted * (SAME + SPREADS * spread + noise)
+        alternative = np.minimum(
+            to_others, self._leniency * np.minimum(stranger, TWIN * to_twin + SAME)
+        )
         margin = np.log(alternative / to_teacher.clip(max=1)).clip(-MAX_MARGIN, MAX_MARGIN)
         gallery = worth[members] @ ~hearsay.T
         sureness = 1 / (1 / worth + 1 / gallery.clip(1e-3) + 1 / FULL_WORTH)

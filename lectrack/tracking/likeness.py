@@ -11,7 +11,7 @@ import numpy as np
 from lectrack.geometry import Floats
 from lectrack.tracking.tracklet import View
 
-TOLERANCE = 0.01
+TOLERANCE = 0.006
 """A direction is halved when one person's looks vary along it by three times this."""
 USUAL_SPREAD, USUAL_WORTH = 0.04, 3.0
 """How far one look lies from its person's mean, and how many views that guess counts for."""
@@ -30,6 +30,7 @@ def mean_look(views: Sequence[View]) -> Floats:
 
 def distances(a: Floats, b: Floats) -> Floats:
     """Half the squared distance between each row of `a` and each of `b`."""
+    a, b = a.astype(np.float32), b.astype(np.float32)
     return np.asarray(((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1)) / 2 - a @ b.T)
 
 

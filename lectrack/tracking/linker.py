@@ -33,6 +33,7 @@ COAST_SECONDS = 1.5
 """How long a tracklet outlives its last detection."""
 VIEW_SECONDS, IDLE_VIEW_SECONDS = 0.4, 15.0
 """The time between views: of people who matter or move, and of the rest."""
+BYSTANDER_VIEWS = 8
 VIEW_STEP = 0.5
 """The body widths that count as a move."""
 EXIT_SECONDS = 0.4
@@ -46,6 +47,8 @@ class Attention(Protocol):
 
     def people(self, sample: Sample) -> People: ...
 
+    def stands_out(self, box: Box) -> bool: ...
+
     def watches(self, tracklet: Tracklet) -> bool: ...
 
     def suspects(self, people: People, index: int) -> bool:
@@ -57,10 +60,11 @@ class Attention(Protocol):
 
 @dataclass
 class Scene:
-    """Everybody seen so far."""
+    """Those in view, and those seen earlier."""
 
     live: list[Tracklet] = field(default_factory=list)
     ended: list[Tracklet] = field(default_factory=list)
+    begun: int = 0
     camera_x: float = 0.0
     """How far the camera has panned."""
 
@@ -71,7 +75,8 @@ class Linker:
 
     def restart(self, sample: Sample) -> None:
         """Begin a shot: nobody carries over from the one before."""
-        self._scene.ended += self._scene.live
+        for tracklet in self._scene.live:
+            self._end(tracklet)
         self._commit(Trial.of([sample], [], self._attention.people(sample)))
 
     def cover(self, window: Window) -> None:
@@ -158,10 +163,13 @@ class Linker:
                 self._extend(tracklet, trial, row)
             else:
                 tracklet.box = Box.of(trial.forwards[row, -1])
-            gone = row not in trial.pairs and self._gone(tracklet, now.time)
-            (scene.ended if gone else scene.live).append(tracklet)
+            if row not in trial.pairs and self._gone(tracklet, now.time):
+                self._end(tracklet)
+            else:
+                scene.live.append(tracklet)
         for column in trial.newcomers:
-            scene.live.append(_begin(len(scene.live) + len(scene.ended), trial, column))
+            scene.live.append(_begin(scene.begun, trial, column))
+            scene.begun += 1
         scene.camera_x += float(camera_path(trial.window)[-1, 0])
         for tracklet, crossing in zip(scene.live, _crossing(scene.live), strict=True):
             if tracklet.last.frame == now.index:
@@ -169,6 +177,13 @@ class Linker:
                 tracklet.span = min(tracklet.span[0], x), max(tracklet.span[1], x)
             if crossing:
                 tracklet.crossings.append(now.index)
+
+    def _end(self, tracklet: Tracklet) -> None:
+        """Keep what settling can use. A full hall flickers with students, who are not kept."""
+        if not tracklet.watched:
+            tracklet.thin_views(BYSTANDER_VIEWS)
+        if tracklet.watched or any(self._attention.stands_out(view.box) for view in tracklet.views):
+            self._scene.ended.append(tracklet)
 
     def _extend(self, tracklet: Tracklet, trial: Trial, row: int) -> None:
         column, window, people = trial.pairs[row], trial.window, trial.people
@@ -192,7 +207,8 @@ class Linker:
             tracklet.crossings.append(tracklet.last.frame)
         tracklet.points.append(Point(now.index, now.time, tracklet.box, score, True))
         if self._wants_view(tracklet, people.quality(column)):
-            tracklet.add_view(people.view(column))
+            tracklet.views.append(people.view(column))
+            tracklet.thin_views()
 
     def _wants_view(self, tracklet: Tracklet, quality: float) -> bool:
         latest, own = tracklet.views[-1], tracklet.own_views

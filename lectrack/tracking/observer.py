@@ -62,7 +62,9 @@ class People:
             box = self.found.box(index)
             look = self.appearance.look(self.sample.rgb, box)
             frame = self.sample.frame
-            self._views[index] = View(frame.index, frame.time, box, look, self.quality(index))
+            self._views[index] = View(
+                frame.index, frame.time, box, look.astype(np.float16), self.quality(index)
+            )
         return self._views[index]
 
     def quality(self, index: int) -> float:

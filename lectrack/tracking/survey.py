@@ -66,7 +66,10 @@ def _survey(video: Video, observer: Observer) -> Findings:
             views += [(people.view(i), h) for i, h in zip(people.sure, heights, strict=True) if h]
     if not views:
         return Findings(Gallery(), None, [], observer.fine)
-    looks, boxes = np.array([v.look for v, _ in views]), np.array([v.box for v, _ in views])
+    looks, boxes = (
+        np.array([v.look for v, _ in views], np.float32),
+        np.array([v.box for v, _ in views]),
+    )
     frames = np.array([view.frame for view, _ in views])
     elsewhere = frames[:, None] != frames
     likeness = 1 / (1 + ((1 - looks @ looks.T) / ALIKE) ** 4) * elsewhere

@@ -12,7 +12,6 @@ from lectrack.geometry import Box, Floats
 
 USUAL_POINTS = 9
 MAX_VIEWS = 48
-"""A tracklet with more forgets the one nearest in time to its neighbours."""
 
 
 def _encode(array: Floats) -> str:
@@ -98,8 +97,8 @@ class Tracklet:
     def walked(self) -> bool:
         return self.span[1] - self.span[0] > min(self.first.box.w, self.last.box.w)
 
-    def add_view(self, view: View) -> None:
-        self.views.append(view)
-        if len(self.views) > MAX_VIEWS:
+    def thin_views(self, most: int = MAX_VIEWS) -> None:
+        """Forget those nearest in time to their neighbours."""
+        while len(self.views) > most:
             spacing = np.diff([view.frame for view in self.views])
             del self.views[1 + int((spacing[:-1] + spacing[1:]).argmin())]

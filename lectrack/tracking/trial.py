@@ -106,7 +106,8 @@ class Trial:
     def unlikeness(self, row: int, column: int) -> float:
         """The distance from a detection's look to the nearest of a tracklet's recent good ones."""
         views = sorted(self.tracklets[row].views[-8:], key=lambda view: view.quality)[-4:]
-        return 1 - max(float(view.look @ self.people.view(column).look) for view in views)
+        looks = np.array([view.look for view in views], np.float32)
+        return 1 - float((looks @ self.people.view(column).look).max())
 
     def path(self, row: int) -> Floats:
         """Of a matched tracklet. Each way is bent to meet its far end, and trusted near its own."""
