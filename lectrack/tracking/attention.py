@@ -11,7 +11,6 @@ from lectrack.tracking.gallery import Gallery
 from lectrack.tracking.likeness import mean_look, weight
 from lectrack.tracking.linker import Scene
 from lectrack.tracking.observer import Observer, People
-from lectrack.tracking.presence import stature
 from lectrack.tracking.samples import SAMPLE_SECONDS, Sample
 from lectrack.tracking.templates import Templates, TemplateTracker
 from lectrack.tracking.tracklet import Tracklet, View
@@ -49,7 +48,7 @@ class Focus:
         return next((t for t in self.scene.live if t.id == self.memory.teacher), None)
 
     def sighting_near(self, sample: Sample) -> View | None:
-        near = 0.65 * SAMPLE_SECONDS
+        near = 0.75 * SAMPLE_SECONDS
         return next(
             (v for v in self.memory.sighted if abs(v.time - sample.frame.time) < near), None
         )
@@ -61,14 +60,14 @@ class Focus:
 
     def watches(self, tracklet: Tracklet) -> bool:
         watched = tracklet.id == self.memory.teacher or (
-            self.stands_out(tracklet.box)
+            self._stands_out(tracklet.views[-1].stature)
             and self._resembles((tracklet.own_views or tracklet.views)[-RECENT_VIEWS:])
         )
         tracklet.watched |= watched
         return watched
 
     def suspects(self, people: People, index: int) -> bool:
-        if not self.stands_out(people.found.box(index)):
+        if not self._stands_out(people.stature(index)):
             return False
         # One box can hold two people, so while the teacher is away no newcomer is taken on trust.
         clear = people.quality(index) >= CLEAR_VIEW
@@ -127,9 +126,12 @@ class Focus:
             self.memory.teacher = best.id
         return best
 
-    def stands_out(self, box: Box) -> bool:
-        stage = self.observer.guidance.stage
-        return bool(self.memory.sighted) or stature(box, self.aspect, stage) > 0
+    def remembers(self, tracklet: Tracklet) -> bool:
+        stood_out = any(self._stands_out(view.stature) for view in tracklet.views)
+        return stood_out or self.memory.gallery.margin(tracklet.views) > 0
+
+    def _stands_out(self, stature: float) -> bool:
+        return bool(self.memory.sighted) or stature > 0
 
     def _resembles(self, views: list[View]) -> bool:
         gallery = self.memory.gallery

@@ -6,7 +6,7 @@ import numpy as np
 
 from lectrack.tracking.linker import COAST_SECONDS
 from lectrack.tracking.samples import SAMPLE_SECONDS
-from lectrack.tracking.tracklet import Tracklet
+from lectrack.tracking.tracklet import Tracklet, box_at
 
 MEMORY_SECONDS = 2 * COAST_SECONDS
 """How long DeepSORT remembers somebody whom it does not see."""
@@ -34,17 +34,8 @@ def rejoin(candidate: Tracklet, earlier: Sequence[Tracklet]) -> None:
     for time in np.arange(begin, start + 1.5 * SAMPLE_SECONDS, SAMPLE_SECONDS):
         shown = [t for t in lost if t.first.time <= time <= t.last.time + SAMPLE_SECONDS / 2]
         shown += [candidate] if time >= start else []
-        boxes = [
-            min(
-                t.points[-64:] if t is not candidate else t.points[:64],
-                key=lambda p: abs(p.time - time),
-            ).box
-            for t in shown
-        ]
-        looks = [
-            min(t.views, key=lambda view: abs(view.time - time)).look.astype(float) for t in shown
-        ]
-        detections = [(list(box.scaled(PIXELS)), 1.0, "person") for box in boxes]
+        looks = [min(t.views, key=lambda v: abs(v.time - time)).look.astype(float) for t in shown]
+        detections = [(list(box_at(t.points, time).scaled(PIXELS)), 1.0, "person") for t in shown]
         for track in linker.update_tracks(detections, embeds=looks, others=shown):
             if (tracklet := track.get_det_supplementary()) is None:
                 continue

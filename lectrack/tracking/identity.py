@@ -13,9 +13,9 @@ from lectrack.guidance import Guidance
 from lectrack.tracking.attention import backtracked
 from lectrack.tracking.likeness import USUAL_SPREAD, USUAL_WORTH, Likeness, distances, weight
 from lectrack.tracking.pieces import Piece, best_path
-from lectrack.tracking.presence import liveliness, stature
+from lectrack.tracking.presence import liveliness
 from lectrack.tracking.samples import SAMPLE_SECONDS
-from lectrack.tracking.tracklet import View
+from lectrack.tracking.tracklet import View, box_at
 
 ROUNDS = 8
 NEVER = ROUNDS + 1
@@ -57,7 +57,7 @@ class Choice:
 
 
 class Identifier:
-    def __init__(self, pieces: list[Piece], guidance: Guidance, aspect: float) -> None:
+    def __init__(self, pieces: list[Piece], guidance: Guidance) -> None:
         self._pieces = pieces
         likeness = Likeness(
             [tracklet.views for tracklet in dict.fromkeys(p.tracklet for p in pieces)]
@@ -69,7 +69,7 @@ class Identifier:
         self._start = np.array([piece.first.time for piece in pieces])
         self._end = np.array([piece.last.time for piece in pieces])
         self._bonus = np.array([backtracked(piece.tracklet) for piece in pieces])
-        self._presence = np.array([_presence(piece, guidance, aspect) for piece in pieces])
+        self._presence = np.array([_presence(piece) for piece in pieces])
         opening = {piece.tracklet.id for piece in pieces if piece.coming == 0 and piece.first.frame}
         self._leniency = np.where(np.isin(self._tracklet, list(opening)), AFTER_A_CUT, 1.0)
         self._unprompted = 1.0 if guidance.sightings else UNPROMPTED
@@ -83,7 +83,9 @@ class Identifier:
         for view in views:
             late = np.maximum(self._start - view.time, view.time - self._end).clip(0)
             near = np.flatnonzero(late < 1.5 * SAMPLE_SECONDS)
-            fits = [iou(self._pieces[i].box_at(view.time), view.box) - late[i] for i in near]
+            fits = [
+                iou(box_at(self._pieces[i].points, view.time), view.box) - late[i] for i in near
+            ]
             if max(fits, default=0) > 0:
                 seeds[near[np.argmax(fits)]] = True
         return self._choices(*self._grow(seeds))
@@ -133,8 +135,7 @@ class Identifier:
             (worth[members] - 1).clip(0).sum() + USUAL_WORTH
         )
         # A piece is not vouched for by itself, nor by what its tracklet brought in after it.
-        own = self._tracklet[:, None] == self._tracklet[members]
-        hearsay = own & (admitted[members] >= admitted[:, None])
+        hearsay = self._same_tracklet(members) & (admitted[members] >= admitted[:, None])
         to_teacher = self._nearest(members, hearsay, spread)
         shared = np.minimum(self._end[:, None], self._end[members]) - np.maximum(
             self._start[:, None], self._start[members]
@@ -143,14 +144,13 @@ class Identifier:
         others = self._heaviest(
             (beside | self._barred) & (worth >= PROFILE_WORTH) & (to_teacher > SAME)
         )
-        to_others = self._nearest(others, self._tracklet[:, None] == self._tracklet[others], spread)
+        to_others = self._nearest(others, self._same_tracklet(others), spread)
         noise = spread / worth.clip(0.3)
         unknown = self._heaviest((admitted == NEVER) & (worth >= FULL_WORTH / 2))
-        to_twin = self._nearest(unknown, self._tracklet[:, None] == self._tracklet[unknown], spread)
+        to_twin = self._nearest(unknown, self._same_tracklet(unknown), spread)
         stranger = self._unprompted * (SAME + SPREADS * spread + noise)
-        alternative = np.minimum(
-            to_others, self._leniency * np.minimum(stranger, TWIN * to_twin + SAME)
-        )
+        reach = self._leniency * np.minimum(stranger, TWIN * to_twin + SAME)
+        alternative = np.minimum(to_others, reach)
         margin = np.log(alternative / to_teacher.clip(max=1)).clip(-MAX_MARGIN, MAX_MARGIN)
         gallery = worth[members] @ ~hearsay.T
         sureness = 1 / (1 / worth + 1 / gallery.clip(1e-3) + 1 / FULL_WORTH)
@@ -162,6 +162,9 @@ class Identifier:
         away = np.maximum(away - NOISE * spread / self._worth[profiles], away / 2) + FLOOR
         return np.asarray(np.where(left_out, np.inf, away).min(axis=1, initial=np.inf))
 
+    def _same_tracklet(self, profiles: Ints) -> Flags:
+        return np.asarray(self._tracklet[:, None] == self._tracklet[profiles])
+
     def _heaviest(self, among: Flags) -> Ints:
         indices = np.flatnonzero(among)
         return indices[np.argsort(-self._worth[indices], kind="stable")[:MOST_PROFILES]]
@@ -170,8 +173,7 @@ class Identifier:
         return [Choice(self._pieces[index], float(evidence[index])) for index in path]
 
 
-def _presence(piece: Piece, guidance: Guidance, aspect: float) -> float:
+def _presence(piece: Piece) -> float:
     """The piece's seconds, counted by how much it behaves like a teacher."""
-    points = piece.points[:: max(len(piece.points) // 16, 1)]
-    standing = np.mean([stature(point.box, aspect, guidance.stage) for point in points])
+    standing = np.mean([view.stature for view in piece.views or piece.tracklet.views])
     return float((piece.last.time - piece.first.time) * liveliness(piece.tracklet) * standing)

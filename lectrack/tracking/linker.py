@@ -47,12 +47,13 @@ class Attention(Protocol):
 
     def people(self, sample: Sample) -> People: ...
 
-    def stands_out(self, box: Box) -> bool: ...
-
     def watches(self, tracklet: Tracklet) -> bool: ...
 
     def suspects(self, people: People, index: int) -> bool:
         """Whether a newcomer might be the teacher."""
+
+    def remembers(self, tracklet: Tracklet) -> bool:
+        """Whether somebody who was not watched might yet turn out to be the teacher."""
 
     def recover(self, people: People, tracklet: Tracklet, around: Box) -> People | None:
         """The people with this one added, if the detector missed somebody who is there."""
@@ -182,7 +183,7 @@ class Linker:
         """Keep what settling can use. A full hall flickers with students, who are not kept."""
         if not tracklet.watched:
             tracklet.thin_views(BYSTANDER_VIEWS)
-        if tracklet.watched or any(self._attention.stands_out(view.box) for view in tracklet.views):
+        if tracklet.watched or self._attention.remembers(tracklet):
             self._scene.ended.append(tracklet)
 
     def _extend(self, tracklet: Tracklet, trial: Trial, row: int) -> None:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lectrack.geometry import Box, Floats, inside, intersection, iou
+from lectrack.geometry import Box, Flags, Floats, inside, intersection, iou
 from lectrack.guidance import Guidance
 from lectrack.models.base import Detections, Detector
 from lectrack.tracking.appearance import Appearance
 from lectrack.tracking.boundary import completed, cut_off
+from lectrack.tracking.presence import stature
 from lectrack.tracking.samples import Sample
 from lectrack.tracking.tracklet import View
 
@@ -27,7 +28,7 @@ class People:
 
     sample: Sample
     found: Detections
-    appearance: Appearance
+    observer: "Observer"
     _views: dict[int, View] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -40,7 +41,7 @@ class People:
     def with_box(self, box: Box, score: float) -> "People":
         """The same people and, last, one that the detector missed."""
         found = Detections(np.vstack([self.found.xywh, box]), np.append(self.found.score, score))
-        return People(self.sample, found, self.appearance, dict(self._views))
+        return People(self.sample, found, self.observer, dict(self._views))
 
     def including(self, box: Box) -> "tuple[People, int]":
         """These people, sure of the one in a box that the user gave, and that one's index."""
@@ -49,7 +50,7 @@ class People:
             return self.with_box(box, 1.0), len(self)
         score, index = self.found.score.copy(), int(overlaps.argmax())
         score[index] = 1.0
-        return People(self.sample, Detections(self.found.xywh, score), self.appearance), index
+        return People(self.sample, Detections(self.found.xywh, score), self.observer), index
 
     def at(self, x: float, y: float) -> int | None:
         """Of those whose box holds a point, the one most nearly centred on it."""
@@ -59,20 +60,29 @@ class People:
 
     def view(self, index: int) -> View:
         if index not in self._views:
-            box = self.found.box(index)
-            look = self.appearance.look(self.sample.rgb, box)
-            frame = self.sample.frame
-            self._views[index] = View(
-                frame.index, frame.time, box, look.astype(np.float16), self.quality(index)
-            )
+            box, frame = self.found.box(index), self.sample.frame
+            # Half precision, since looks are most of a checkpoint.
+            look = self.observer.appearance.look(self.sample.rgb, box).astype(np.float16)
+            marks = self.quality(index), self.stature(index)
+            self._views[index] = View(frame.index, frame.time, box, look, *marks)
         return self._views[index]
 
     def quality(self, index: int) -> float:
-        box, (height, width) = self.found.box(index), self.sample.grey.shape
-        others = np.delete(self.found.xywh, index, axis=0)
-        hidden = intersection(box, others).max(initial=0) / box.area
-        whole = 0.3 if cut_off(box, height / width) else 1.0
+        box = self.found.box(index)
+        hidden = intersection(box, self._others(index)).max(initial=0) / box.area
+        whole = 0.3 if cut_off(box, self._aspect) else 1.0
         return float(self.found.score[index] ** 2 * whole * max(1 - 2 * hidden, 0.05))
+
+    def stature(self, index: int) -> float:
+        stage = self.observer.guidance.stage
+        return stature(self.found.box(index), self._others(index), self._aspect, stage)
+
+    def _others(self, index: int) -> Floats:
+        return np.delete(self.found.xywh, index, axis=0)
+
+    @property
+    def _aspect(self) -> float:
+        return float(self.sample.grey.shape[0] / self.sample.grey.shape[1])
 
 
 @dataclass
@@ -100,10 +110,10 @@ class Observer:
             # Nobody is picked up there, but a teacher who walks through is not dropped.
             score = np.where(inside(zone, centres), np.minimum(score, SURE_SCORE - 0.01), score)
         whole = np.reshape([completed(Box(*box)) for box in xywh[keep].tolist()], (-1, 4))
-        return People(sample, Detections(whole, score[keep]), self.appearance)
+        return People(sample, Detections(whole, score[keep]), self)
 
 
-def _repeats(xywh: Floats, score: Floats) -> np.ndarray:
+def _repeats(xywh: Floats, score: Floats) -> Flags:
     """The boxes that show a person whom a surer box shows already."""
     pairs = xywh[:, None], xywh[None]
     areas = xywh[:, 2:].prod(axis=1)

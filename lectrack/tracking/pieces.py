@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lectrack.geometry import Box, Floats, runs
+from lectrack.geometry import Floats, runs
 from lectrack.tracking.boundary import at_boundary, cut_off, share_in_frame
 from lectrack.tracking.deepsort import MEMORY_SECONDS
 from lectrack.tracking.linker import SIZE_RATIO
@@ -42,10 +42,6 @@ class Piece:
     @property
     def last(self) -> Point:
         return self.points[-1]
-
-    def box_at(self, time: float) -> Box:
-        times, boxes = [p.time for p in self.points], np.array([p.box for p in self.points])
-        return Box.of([np.interp(time, times, side) for side in boxes.T])
 
 
 def cut_up(

@@ -1,6 +1,6 @@
 """How much somebody behaves like the teacher: standing, moving, at the front of the room."""
 
-from lectrack.geometry import Box, Polygon, inside
+from lectrack.geometry import Box, Floats, Polygon, inside
 from lectrack.tracking.tracklet import Tracklet
 
 STANDING = 1.6
@@ -12,17 +12,22 @@ LIFELESS, LIVELY = 0.04, 0.3
 ON_THE_SPOT = 0.3
 """What a second counts for somebody who never walks."""
 OFF_STAGE = 0.05
+AT_A_LECTERN = 0.5
+"""What half a body counts for, if it is head and shoulders above everybody else."""
 
 
-def stature(box: Box, aspect: float, stage: Polygon | None) -> float:
-    """From one box: 0 for a seated student, and up to 1 for somebody who stands out."""
+def stature(box: Box, others: Floats, aspect: float, stage: Polygon | None) -> float:
+    """From one frame: 0 for a seated student, and up to 1 for somebody who stands out."""
     x, top, bottom = box.centre[0], box.y / aspect, (box.y + box.h) / aspect
     on_stage = stage is not None and bool(inside(stage, (x, min(bottom, 0.999))))
-    seated = box.h < STANDING * box.w or (top > 0.5 and bottom > 0.97)
-    if seated and bottom - top < CLOSE_UP and not on_stage:
-        return 0.0
-    size = min((bottom - top) / CLOSE_UP, 1.0) ** 0.5
-    return float(size * (1.0 if stage is None or on_stage else OFF_STAGE))
+    worth = min((bottom - top) / CLOSE_UP, 1.0) ** 0.5 * (
+        OFF_STAGE if stage and not on_stage else 1
+    )
+    front_row = top > 0.5 and bottom > 0.97
+    if on_stage or bottom - top >= CLOSE_UP or (box.h >= STANDING * box.w and not front_row):
+        return float(worth)
+    above_all = bool((others[:, 1] > box.centre[1]).all())
+    return float(worth * AT_A_LECTERN) if above_all and not front_row else 0.0
 
 
 def liveliness(tracklet: Tracklet) -> float:

@@ -222,7 +222,7 @@ class Session:
         for absence in self._guidance.absences:
             breaks += [frame_at(times, absence.start) - 1, frame_at(times, absence.end)]
         pieces = cut_up(tracklets, breaks, state.timeline.seams, self._aspect)
-        identifier = Identifier(pieces, self._guidance, self._aspect)
+        identifier = Identifier(pieces, self._guidance)
         return identifier.sighted(sighted) if sighted else identifier.most_present(times[-1])
 
     def _memory(self, gallery: Gallery, portrait: View | None) -> Memory:

@@ -9,7 +9,6 @@ from lectrack.geometry import Box, iou
 from lectrack.guidance import Sighting
 from lectrack.tracking.gallery import Gallery
 from lectrack.tracking.observer import Observer
-from lectrack.tracking.presence import stature
 from lectrack.tracking.samples import sample_at
 from lectrack.tracking.tracklet import View
 from lectrack.trajectory import frame_at
@@ -56,25 +55,19 @@ def check_sighting(sighting: Sighting, info: VideoInfo) -> None:
 def _survey(video: Video, observer: Observer) -> Findings:
     if observer.guidance.sightings:
         return _from_sightings(video, observer)
-    aspect, views = video.info.height / video.info.width, []
+    views: list[View] = []
     for frame in _spread(video.info):
         if sample := sample_at(video, frame):
             people = observer.people(sample)
-            heights = [
-                stature(people.found.box(i), aspect, observer.guidance.stage) for i in people.sure
-            ]
-            views += [(people.view(i), h) for i, h in zip(people.sure, heights, strict=True) if h]
+            views += [people.view(index) for index in people.sure if people.stature(index)]
     if not views:
         return Findings(Gallery(), None, [], observer.fine)
-    looks, boxes = (
-        np.array([v.look for v, _ in views], np.float32),
-        np.array([v.box for v, _ in views]),
-    )
-    frames = np.array([view.frame for view, _ in views])
+    looks = np.array([view.look for view in views], np.float32)
+    boxes, frames = np.array([view.box for view in views]), np.array([view.frame for view in views])
     elsewhere = frames[:, None] != frames
     likeness = 1 / (1 + ((1 - looks @ looks.T) / ALIKE) ** 4) * elsewhere
     unmoved = ((iou(boxes[:, None], boxes) > UNMOVED_IOU) & (likeness > 0.5)).any(axis=1)
-    worth = np.array([h * v.quality for v, h in views]) * np.where(unmoved, UNMOVED_WORTH, 1)
+    worth = np.array([v.stature * v.quality for v in views]) * np.where(unmoved, UNMOVED_WORTH, 1)
     support = sum((likeness * worth)[:, frames == f].max(axis=1) for f in np.unique(frames))
     best = int(np.argmax(np.sqrt(worth) * (support + 0.5 * worth)))
     gallery = Gallery([looks[best]])
@@ -85,7 +78,7 @@ def _survey(video: Video, observer: Observer) -> Findings:
             Gallery.add(gallery.teacher, looks[match])
             for other in here[here != match]:
                 Gallery.add(gallery.others, looks[other])
-    return Findings(gallery, views[best][0], [], observer.fine)
+    return Findings(gallery, views[best], [], observer.fine)
 
 
 def _spread(info: VideoInfo) -> list[int]:

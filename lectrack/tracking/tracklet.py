@@ -2,6 +2,7 @@
 
 import base64
 import io
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -36,6 +37,12 @@ class Point(NamedTuple):
     """A network found the box on this frame; optical flow carried the others."""
 
 
+def box_at(points: list[Point], time: float) -> Box:
+    """The box of the point nearest in time."""
+    after = bisect_left(points, time, key=lambda point: point.time)
+    return min(points[max(after - 1, 0) : after + 1], key=lambda p: abs(p.time - time)).box
+
+
 @dataclass
 class View:
     """How a person looked on one frame."""
@@ -46,6 +53,8 @@ class View:
     look: Vector
     quality: float
     """From 0, hidden or half out of the frame, to 1."""
+    stature: float
+    """From 0, a seated student, to 1."""
 
 
 @dataclass(eq=False)

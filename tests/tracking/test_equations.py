@@ -74,7 +74,7 @@ def test_only_a_reliable_result_replaces_the_latest_template():
 def walker(number, start, colour, y=0.1):
     times = start + np.arange(6) / 5
     points = [Point(round(t * 30), t, Box(0.05 * t, y, 0.1, 0.3), 1, True) for t in times]
-    view = View(points[0].frame, start, points[0].box, np.eye(3)[colour], 1)
+    view = View(points[0].frame, start, points[0].box, np.eye(3)[colour], 1, 1)
     return Tracklet(number, points, points[-1].box, views=[view])
 
 

@@ -111,6 +111,12 @@ def test_an_empty_room_a_seated_student_or_a_picture_is_no_teacher(cast):
     assert reports[-1].outcome == "no teacher"
 
 
+def test_half_a_body_above_the_audience_is_a_teacher_at_a_lectern():
+    teacher = Actor(RED, [(0, 200)], top=40, height=50)
+    stage = Stage(12, [teacher, SEATED])
+    assert wrong_frames(run(stage)[0], stage, teacher) == []
+
+
 def test_little_is_detected_while_nothing_moves():
     model = Colours()
     run(Stage(60, []), model=model)
