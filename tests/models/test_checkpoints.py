@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torchvision
 from safetensors.torch import save_file
 
 from lectrack.errors import ModelError
 from lectrack.models.checkpoints import load_weights, read_checkpoint
 from lectrack.models.onestream_net import OneStream
 from lectrack.models.onestream_presets import OSTRACK_384
+from lectrack.models.trunk import BACKBONE, Trunk
 
 
 class Trainer(dict):
@@ -86,3 +88,16 @@ def test_ostrack_preset_matches_the_authors_outputs(shared, tmp_path):
     errors = {name: abs(ours[name].numpy() - expected[name]).max() for name in ours}
     print(errors)
     assert max(errors.values()) < 1e-4
+
+
+def test_the_folded_trunk_computes_what_resnet_18_does(tmp_path):
+    resnet = torchvision.models.resnet18().eval()
+    tensors = {name: filled(name, t.shape) for name, t in resnet.state_dict().items()}
+    resnet.load_state_dict(tensors)
+    (tmp_path / BACKBONE).mkdir(parents=True)
+    (tmp_path / BACKBONE / "config.json").write_text("{}")
+    save_file(tensors, tmp_path / BACKBONE / "model.safetensors")
+    trunk, image = Trunk(), filled("search", (1, 3, 32, 32))
+    trunk.load_backbone(offline=tmp_path)
+    expected = torch.nn.Sequential(*list(resnet.children())[:7])(image)
+    assert torch.allclose(trunk(image)[2], expected, atol=1e-4)
