@@ -100,9 +100,8 @@ class Linker:
         window, last = trial.window, len(trial.window) - 1
         walked_in = stirring(window, trial.backwards[trial.newcomers]).any(axis=1)
         arrivals = np.compress(walked_in, trial.newcomers).tolist()
-        if np.count_nonzero(trial.walking) + len(arrivals) >= CROWD and any(
-            map(self._attention.watches, trial.tracklets)
-        ):
+        afoot = sum(trial.walking) + sum(trial.people.stature(column) > 0 for column in arrivals)
+        if afoot >= CROWD and any(map(self._attention.watches, trial.tracklets)):
             return (last + 1) // 2
         for row, tracklet in enumerate(trial.tracklets):
             if not (trial.moving[row] and self._attention.watches(tracklet)):

@@ -20,14 +20,13 @@ def stature(box: Box, others: Floats, aspect: float, stage: Polygon | None) -> f
     """From one frame: 0 for a seated student, and up to 1 for somebody who stands out."""
     x, top, bottom = box.centre[0], box.y / aspect, (box.y + box.h) / aspect
     on_stage = stage is not None and bool(inside(stage, (x, min(bottom, 0.999))))
-    worth = min((bottom - top) / CLOSE_UP, 1.0) ** 0.5 * (
-        OFF_STAGE if stage and not on_stage else 1
-    )
-    front_row = top > 0.5 and bottom > 0.97
-    if on_stage or bottom - top >= CLOSE_UP or (box.h >= STANDING * box.w and not front_row):
-        return float(worth)
-    above_all = bool((others[:, 1] > box.centre[1]).all())
-    return float(worth * AT_A_LECTERN) if above_all and not front_row else 0.0
+    if top > 0.5 and bottom > 0.97 and not on_stage:  # a head in the row before the camera
+        return 0.0
+    place = OFF_STAGE if stage and not on_stage else 1.0
+    worth = float(place * min((bottom - top) / CLOSE_UP, 1.0) ** 0.5)
+    if on_stage or bottom - top >= CLOSE_UP or box.h >= STANDING * box.w:
+        return worth
+    return worth * AT_A_LECTERN if (others[:, 1] > box.centre[1]).all() else 0.0
 
 
 def liveliness(tracklet: Tracklet) -> float:

@@ -91,6 +91,11 @@ class Tracklet:
         return self.last.time - self.first.time
 
     @property
+    def seated(self) -> bool:
+        """One of the audience, who can be taken to stay where they are."""
+        return not (self.watched or self.views[-1].stature or self.walked)
+
+    @property
     def own_views(self) -> list[View]:
         """The views since it last may have changed hands."""
         since = self.crossings[-1] if self.crossings else -1

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lectrack.geometry import Flags, Floats, iou
-from lectrack.tracking.flow import carry, centres, coast, stirring, velocity
+from lectrack.tracking.flow import camera_path, carry, centres, coast, stirring, velocity
 from lectrack.tracking.matching import match, mean_iou
 from lectrack.tracking.observer import People
 from lectrack.tracking.samples import Window
@@ -20,6 +20,8 @@ FAR_MATCH, NEAR_MATCH = 0.35, 0.15
 """The least mean IoU of a match across several samples, and across one."""
 SHRUNK = 1 / 3
 """A box with less than this share of a person's usual area is at most a scrap of them."""
+STAYED_IOU = 0.5
+"""A detection that overlaps somebody seated by this much has not moved, and needs no flow."""
 WALKING = 0.1
 """Body heights per second."""
 LOOK_SHARPNESS = 4.0
@@ -46,10 +48,12 @@ class Trial:
         backwards: Floats | None = None,
     ) -> "Trial":
         """Paths that a longer window has worked out already can be passed in."""
+        seated = np.array([tracklet.seated for tracklet in tracklets], bool)
         if forwards is None:
             boxes, velocities = _motion(tracklets)
             seen = np.array([t.last.frame == window[0].frame.index for t in tracklets], bool)
-            forwards = coast(window, boxes, velocities)
+            seen &= ~seated
+            forwards = coast(window, boxes, velocities * ~seated[:, None])
             forwards[seen] = carry(window, boxes[seen], velocities[seen])
         if backwards is None:
             found = people.found.xywh
@@ -58,7 +62,10 @@ class Trial:
                 arrivals = iou(forwards[:, None, -1], found)
                 nearest = velocity(window, forwards)[arrivals.argmax(axis=0)]
                 guesses = np.where(arrivals.max(axis=0)[:, None] > NEAR_MATCH, nearest, 0)
-            backwards = carry(window, found, guesses, backwards=True)
+            afoot = iou(forwards[seated, None, -1], found).max(axis=0, initial=0) < STAYED_IOU
+            backwards = coast(window, found, 0 * guesses)
+            backwards[..., :2] -= camera_path(window)[-1]
+            backwards[afoot] = carry(window, found[afoot], guesses[afoot], backwards=True)
         return cls(window, tracklets, people, forwards, backwards)
 
     @cached_property
@@ -81,7 +88,10 @@ class Trial:
         contested = edges & ((edges.sum(axis=0) > 1) | (edges.sum(axis=1) > 1)[:, None])
         weighed = self.weights * self.people.found.score
         for row, column in zip(*np.nonzero(contested & self.moving[:, None]), strict=True):
-            weighed[row, column] *= np.exp(-LOOK_SHARPNESS * self.unlikeness(row, column))
+            if not self.tracklets[row].seated:
+                weighed[row, column] *= np.exp(-LOOK_SHARPNESS * self.unlikeness(row, column))
+        # Those whose look was not compared are handicapped as much as a fair match would be.
+        weighed[[tracklet.seated for tracklet in self.tracklets]] *= 0.5
         return match(weighed)
 
     @cached_property
