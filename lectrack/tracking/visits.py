@@ -31,18 +31,20 @@ def visits(
     """Each is lengthened as far as its shot and its neighbours allow."""
     aspect, seams = video.info.height / video.info.width, timeline.seams
     found, done = _joined(choices, seams, aspect), list[list[Point]]()
-    for index, points in enumerate(found):
-        first, last = points[0], points[-1]
-        low = seams[bisect_right(seams, first.frame) - 1] - 1
-        high = seams[bisect_left(seams, last.frame)] + 1
-        if done:
-            low = max(low, done[-1][-1].frame)
-        if index + 1 < len(found):
-            high = min(high, found[index + 1][0].frame)
+    for index, visit in enumerate(found):
+        reached = done[-1][-1].frame if done else -1
+        if not (points := [point for point in visit if point.frame > reached]):
+            continue
+        low = max(seams[bisect_right(seams, points[0].frame) - 1] - 1, reached)
+        high = seams[bisect_left(seams, points[-1].frame)] + 1
+        following = min(found[index + 1][0].frame, high) if index + 1 < len(found) else high
         if worth_polishing(video.info, networks.settings, points):
-            points = polish(video, networks, _as_drawn(points, guidance, video.info), high)
+            # An unbroken track outweighs a later likeness, but not a later sighting.
+            told = any(sighting.time > points[-1].time for sighting in guidance.sightings)
+            drawn = _as_drawn(points, guidance, video.info)
+            points = polish(video, networks, drawn, following if told else high)
         else:
-            points = points + trace(video, networks, points, high)
+            points += trace(video, networks, points, following)
         points = trace(video, networks, points, low)[::-1] + points
         if done and _bridged(done[-1][-1], points[0], seams, aspect):
             points = done.pop() + points

@@ -117,6 +117,14 @@ def test_half_a_body_above_the_audience_is_a_teacher_at_a_lectern():
     assert wrong_frames(run(stage)[0], stage, teacher) == []
 
 
+def test_a_small_teacher_in_a_short_clip_is_measured_on_every_frame():
+    teacher = Actor(RED, PACING, height=70, unseen=(3, 6))
+    stage = Stage(9, [teacher])
+    track, _ = run(stage)
+    assert wrong_frames(track, stage, teacher) == []
+    assert np.mean(track.state[track.visible] == State.OBSERVED) > 0.95
+
+
 def test_little_is_detected_while_nothing_moves():
     model = Colours()
     run(Stage(60, []), model=model)
