@@ -181,7 +181,7 @@ def test_a_rooms_file_reads_the_same_from_notepad(saved):
         ("[640, 0.5]", "[0.1, 0.5]", "stage.0.0: .* fractions of the frame"),
         ("[0,1, 0,5]", "[0.1, 0.5]", r"stage.0: .*three or more \[x, y\]"),
         ("width = 8,5", "width = 8", "line 6"),
-        ("width = 0", "width = 8", "room Hall A: .*width and depth"),
+        ("width = 0", "width = 8", "room Hall A: .*floor.*metres"),
         ("", '["Hall A"]', "below a room's name"),
     ],
 )
