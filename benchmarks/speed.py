@@ -18,7 +18,7 @@ from lectrack.formats.exports import load_track
 from lectrack.settings import load_settings
 
 LECTRACK = Path(sys.executable).with_name("lectrack")
-CONTENDERS = ("yolo-1", "yolo-6", "track", "process", "stages")
+CONTENDERS = ("decode", "yolo-1", "yolo-6", "track", "process", "stages")
 EVERY_FRAME_SECONDS = 30
 """The every-frame peer is timed on this much of each video, and its time scaled up."""
 
@@ -54,18 +54,24 @@ def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: P
         return Run(float(done.printed.split()[-1]) * scale, done.megabytes, "")
 
     def show(name: str, done: Run, note: str = "") -> None:
+        ratio = f"{done.seconds / plain.seconds:7.2f}× decoding" if plain else ""
         print(
             f"{scene.name:8}{name:9}{done.seconds:8.1f} s"
-            f"{done.seconds / plain.seconds:7.2f}× decoding"
+            f"{ratio}"
             f"{scene.seconds / done.seconds:7.1f}× real time{done.megabytes:6.0f} MB  {note}",
             flush=True,
         )
 
-    plain, model = peer("decode", video), shared / "models" / "yolov5n-person.onnx"
-    show("decode", plain)
+    model = shared / "models" / "yolov5n-person.onnx"
+    if plain := peer("decode", video) if "decode" in wanted else None:
+        show("decode", plain)
     if "yolo-1" in wanted:
         seconds = min(scene.seconds, EVERY_FRAME_SECONDS)
-        show("yolo-1", peer("yolo", video, model, 1, seconds * FPS, scale=scene.seconds / seconds))
+        show(
+            "decode",
+            "yolo-1",
+            peer("yolo", video, model, 1, seconds * FPS, scale=scene.seconds / seconds),
+        )
     if "yolo-6" in wanted:
         show("yolo-6", peer("yolo", video, model, 6, scene.seconds * FPS))
     if "track" in wanted:
