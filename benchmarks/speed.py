@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,7 +69,6 @@ def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: P
     if "yolo-1" in wanted:
         seconds = min(scene.seconds, EVERY_FRAME_SECONDS)
         show(
-            "decode",
             "yolo-1",
             peer("yolo", video, model, 1, seconds * FPS, scale=scene.seconds / seconds),
         )
@@ -82,7 +82,9 @@ def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: P
     if "process" in wanted:
         show("process", run(LECTRACK, "process", video, *target, home=home))
     if "stages" in wanted:
-        print(f"{scene.name:8}stages   {stages(video, target)}", flush=True)
+        # In a process of its own: a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as apart:
+            print(f"{scene.name:8}stages   {apart.submit(stages, video, target).result()}")
 
 
 def stages(video: Path, target: list[str]) -> str:
