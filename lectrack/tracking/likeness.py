@@ -13,6 +13,8 @@ from lectrack.tracking.tracklet import View
 
 TOLERANCE = 0.006
 """A direction is halved when one person's looks vary along it by three times this."""
+OTHER_PERSON, CHANGE_WORTH = 0.15, 1.5
+"""Two parts of a tracklet this far apart, each of this many clear views, may be two people."""
 USUAL_SPREAD, USUAL_WORTH = 0.04, 3.0
 """How far one look lies from its person's mean, and how many views that guess counts for."""
 
@@ -32,6 +34,19 @@ def distances(a: Floats, b: Floats) -> Floats:
     """Half the squared distance between each row of `a` and each of `b`."""
     a, b = a.astype(np.float32), b.astype(np.float32)
     return np.asarray(((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1)) / 2 - a @ b.T)
+
+
+def changes_of_look(views: Sequence[View]) -> list[int]:
+    """The frames of the views after which a tracklet shows what looks like another person."""
+    quality = np.array([view.quality for view in views])[:, None]
+    sums, worth = (quality * [view.look for view in views]).cumsum(axis=0), quality.cumsum(axis=0)
+    early, late = worth[:-1], worth[-1:] - worth[:-1]
+    apart = np.square(sums[:-1] / early - (sums[-1:] - sums[:-1]) / late).sum(axis=1) / 2
+    apart[np.minimum(early, late).ravel() < CHANGE_WORTH] = 0
+    if apart.max(initial=0) < OTHER_PERSON:
+        return []
+    at = int((apart * (early * late).ravel()).argmax()) + 1
+    return [*changes_of_look(views[:at]), views[at - 1].frame, *changes_of_look(views[at:])]
 
 
 class Likeness:

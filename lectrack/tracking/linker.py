@@ -104,9 +104,12 @@ class Linker:
         if afoot >= CROWD and any(map(self._attention.watches, trial.tracklets)):
             return (last + 1) // 2
         for row, tracklet in enumerate(trial.tracklets):
-            if not (trial.moving[row] and self._attention.watches(tracklet)):
+            if not trial.moving[row]:
                 continue
-            if row not in trial.pairs:
+            if not self._attention.watches(tracklet):
+                if row in trial.pairs and self._taken_over(trial, row):
+                    return (last + 1) // 2
+            elif row not in trial.pairs:
                 if split := self._exit(trial.forwards[row], np.array(tracklet.velocity)):
                     return split
             elif self._unsure(trial, row, arrivals):
@@ -128,6 +131,13 @@ class Linker:
         if len(leaving):
             return min(int(leaving[0]) - (shares[leaving[0]] < 0.3), len(path) - 2)
         return len(path) // 2
+
+    def _taken_over(self, trial: Trial, row: int) -> bool:
+        """Whether the teacher may have come in, unseen, to where a bystander was expected."""
+        column = trial.pairs[row]
+        if not (trial.walking[row] and self._attention.suspects(trial.people, column)):
+            return False
+        return trial.unlikeness(row, column) > SAME_LOOK or trial.weights[row, column] < SURE_MATCH
 
     def _unsure(self, trial: Trial, row: int, arrivals: list[int]) -> bool:
         weight, path = trial.weights[row, trial.pairs[row]], trial.forwards[row]

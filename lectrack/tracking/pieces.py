@@ -12,6 +12,7 @@ import numpy as np
 from lectrack.geometry import Floats, runs
 from lectrack.tracking.boundary import at_boundary, cut_off, share_in_frame
 from lectrack.tracking.deepsort import MEMORY_SECONDS
+from lectrack.tracking.likeness import changes_of_look
 from lectrack.tracking.linker import SIZE_RATIO
 from lectrack.tracking.tracklet import Point, Tracklet, View
 
@@ -63,7 +64,8 @@ def cut_up(
 
     for tracklet in tracklets:
         frames = [point.frame for point in tracklet.points]
-        stops = {bisect_right(frames, frame) for frame in (*tracklet.crossings, *breaks)}
+        doubts = (*tracklet.crossings, *changes_of_look(tracklet.views), *breaks)
+        stops = {bisect_right(frames, frame) for frame in doubts}
         stops |= _turns_at_the_edge(tracklet.points, aspect)
         for a, b in pairwise(sorted({0, len(frames), *stops})):
             points = tracklet.points[a:b]

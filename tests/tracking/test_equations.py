@@ -10,6 +10,7 @@ from lectrack.geometry import Box
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.tracking.boundary import at_boundary
 from lectrack.tracking.deepsort import rejoin
+from lectrack.tracking.likeness import changes_of_look
 from lectrack.tracking.matching import match, mean_iou
 from lectrack.tracking.templates import TemplateTracker, blank
 from lectrack.tracking.tracklet import Point, Tracklet, View
@@ -76,6 +77,15 @@ def walker(number, start, colour, y=0.1):
     points = [Point(round(t * 30), t, Box(0.05 * t, y, 0.1, 0.3), 1, True) for t in times]
     view = View(points[0].frame, start, points[0].box, np.eye(3)[colour], 1, 1)
     return Tracklet(number, points, points[-1].box, views=[view])
+
+
+@pytest.mark.parametrize(
+    ("colours", "expected"), [("rrrgggg", [2]), ("rrggrr", [1, 3]), ("rrrr", []), ("r", [])]
+)
+def test_a_lasting_change_of_look_is_found(colours, expected):
+    looks = [np.eye(2)["rg".index(colour)] for colour in colours]
+    views = [View(n, n, Box(0, 0, 1, 1), look, 1, 1) for n, look in enumerate(looks)]
+    assert changes_of_look(views) == expected
 
 
 @pytest.mark.parametrize(("colour", "expected"), [(RED, 0), (GREEN, 1), (2, None)])
