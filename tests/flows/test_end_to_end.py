@@ -91,7 +91,7 @@ def test_a_stopped_command_leaves_no_process_and_the_next_goes_on_from_there(arc
             wait_for(lambda step=step: ("a", step) in [s[:2] for s in steps_taken(tmp_path)])
             children = process.children(recursive=True)
             process.send_signal(how)
-            assert b"Traceback" not in process.communicate()[1]
+            assert b"Traceback" not in process.communicate(timeout=120)[1]
         wait_for(lambda children=children: not any(map(alive, children)))
     assert jobs(archive)["a.mp4"].state == "queued"
 
