@@ -4,7 +4,9 @@ Each tracklet shows how one person's look varies with pose, light and background
 are shrunk, which leaves the ones in which people differ.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -50,8 +52,9 @@ def changes_of_look(views: Sequence[View]) -> list[int]:
 
 
 class Likeness:
-    def __init__(self, people: Sequence[Sequence[View]]) -> None:
-        """Each group of views shows one person."""
+    def __init__(self, tracklets: Sequence[Sequence[View]]) -> None:
+        # A tracklet that changed hands would teach that two people's difference does not count.
+        people = [group for views in tracklets for group in _by_look(views)]
         scatter = sum(deviations.T @ deviations for deviations in map(_deviations, people))
         variances, directions = np.linalg.eigh(scatter / sum(map(weight, people)))
         self._projection = directions / np.sqrt(1 + variances.clip(0) / TOLERANCE)
@@ -63,6 +66,11 @@ class Likeness:
     def scatter(self, views: Sequence[View]) -> float:
         """The summed distance of the views from their mean."""
         return float(np.square(_deviations(views) @ self._projection).sum() / 2) if views else 0.0
+
+
+def _by_look(views: Sequence[View]) -> list[list[View]]:
+    changes = changes_of_look(views)
+    return [list(group) for _, group in groupby(views, lambda v: bisect_left(changes, v.frame))]
 
 
 def _deviations(views: Sequence[View]) -> Floats:
