@@ -2,7 +2,7 @@
 
 import argparse
 import hashlib
-import json
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +10,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from lectrack.cli.console import guidance_from
+from benchmarks.clips import clips_in
 from lectrack.evaluation.reid import score
-from lectrack.formats.truth import read_truth
 from lectrack.geometry import Floats, Image, iou
 from lectrack.models.base import Detections, Detector
 from lectrack.models.loading import load_models
 from lectrack.settings import load_settings
+from lectrack.tracking.logistic import shipped
 from lectrack.tracking.session import Session
 from lectrack.video import open_video
 
@@ -40,12 +40,12 @@ WITHOUT = {
     "nothing": nullcontext(),
     "TRSM gate": patch(f"{METHOD}.templates.TemplateTracker.reliability", lambda *_: 1.0),
     "neighbour matching": patch.multiple(
-        f"{METHOD}.trial", mean_iou=last_frame_only, match=heaviest_for_each
+        f"{METHOD}.scan.window_match", mean_iou=last_frame_only, match=heaviest_for_each
     ),
-    "backtracking": patch(f"{METHOD}.attention.BACKTRACK_WEIGHT", 0.0),
-    "DeepSORT": patch(f"{METHOD}.attention.rejoin", lambda *_: None),
-    "tracing": patch(f"{METHOD}.visits.trace", lambda *_: []),
-    "fitted distance": patch(f"{METHOD}.likeness.TOLERANCE", np.inf),
+    "backtracking": patch.dict(shipped("identity"), backtracking=0.0),
+    "DeepSORT": patch(f"{METHOD}.scan.scanner.rejoin", lambda *_: None),
+    "tracing": patch(f"{METHOD}.refine.visits.trace", lambda *_: []),
+    "whitening": patch(f"{METHOD}.identity.whitening.SHRINKAGE", np.inf),
 }
 
 
@@ -54,32 +54,35 @@ class Remembering:
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self.version = detector, detector.version
-        self._seen: dict[tuple[bytes, bool], Detections] = {}
+        self._seen: dict[bytes, Detections] = {}
 
-    def detect(self, image: Image, fine: bool = False) -> Detections:
-        key = hashlib.sha1(image.tobytes()).digest(), fine
-        if key not in self._seen:
-            self._seen[key] = self._detector.detect(image, fine)
-        return self._seen[key]
+    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
+        keys = [hashlib.sha1(image.tobytes()).digest() for image in images]
+        for key, image in zip(keys, images, strict=True):
+            if key not in self._seen:
+                (self._seen[key],) = self._detector.detect([image], fine)
+        return [self._seen[key] for key in keys]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=Path, default=Path("../shared/bench/clips"))
-    clips, settings = parser.parse_args().clips, load_settings()
+    parser.add_argument("--groups", nargs="+", default=["classroom", "lookalike"])
+    options, settings = parser.parse_args(), load_settings()
     models = load_models(settings)
     models = replace(models, detector=Remembering(models.detector))
+    clips = [c for c in clips_in([options.clips], Path()) if c.case["group"] in options.groups]
     for part, removal in WITHOUT.items():
-        totals = {"classroom": np.zeros(3), "lookalike": np.zeros(3)}
-        for name, case in json.loads((clips / "cases.json").read_text()).items():
-            target = (case["box"], case["at"]) if case["group"] == "lookalike" else (None, None)
-            video = open_video(clips / case["video"])
-            with removal, Session(video, models, settings, guidance_from(*target)) as session:
+        totals = {group: np.zeros(3) for group in options.groups}
+        for clip in clips:
+            with (
+                removal,
+                Session(open_video(clip.video), models, settings, clip.guidance) as session,
+            ):
                 while session.next_step:
                     session.run_step()
-                track = session.result()
-            found = score(track, read_truth(clips / f"{name}.csv", track))
-            totals[case["group"]] += found.et, found.ed, found.td
+                found = score(session.result(), clip.truths[0])
+            totals[clip.case["group"]] += found.et, found.ed, found.td
         figures = (f"{k} {et:.0f} / {ed:.2f} s / {td:.2f} s" for k, (et, ed, td) in totals.items())
         print(f"without {part:20}", *figures, sep="  ", flush=True)
 

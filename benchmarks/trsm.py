@@ -69,7 +69,8 @@ def sightings(path: Path, scorer: TrsmScorer, rng: np.random.Generator) -> Itera
                     drifted = box.moved(*rng.normal(0, (0.5 * box.w, 0.25 * box.h)))
                 for shown in (box, drifted):
                     part = shown.clipped(*whole[2:])
-                    looks = (f(image, part) for f in (scorer.describe, scorer.embed, band_colours))
+                    (embedding,) = scorer.embed(image, [part])
+                    looks = scorer.describe(image, part), embedding, band_colours(image, part)
                     yield Seen(int(row[1]), frame.time, shown is drifted, *looks)
 
 

@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 
+from lectrack.errors import InputError
 from lectrack.guidance import Guidance
 from lectrack.models.loading import is_hub_name, load_models
 from lectrack.settings import load_settings
-from lectrack.settings.tracking import TrackingSettings
+from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
 from lectrack.tracking.session import Session
 from lectrack.trajectory import Trajectory
 from lectrack.video import open_video
@@ -17,12 +18,20 @@ from lectrack.video import open_video
 def track(
     video: str | PathLike[str],
     *,
+    presenters: int | None = None,
     guidance: Guidance | None = None,
     settings: TrackingSettings | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Trajectory:
-    """The teacher's trajectory. `progress` is told the share done, from 0 to 1."""
+    """The teacher's trajectory. `progress` is told the share done, from 0 to 1.
+
+    With several `presenters`, the result's attribute of that name has a track for each.
+    """
     settings, guidance = settings or load_settings(), guidance or Guidance()
+    if presenters is not None:
+        if not 1 <= presenters <= MAX_PRESENTERS:
+            raise InputError(f"the number of presenters must be from 1 to {MAX_PRESENTERS}")
+        settings = settings.model_copy(update={"presenters": presenters})
     with open_session(Path(video), settings, guidance, progress=progress) as session:
         while session.next_step:
             session.run_step()

@@ -9,11 +9,18 @@ from lectrack.geometry import Box, Polygon
 class Sighting:
     """At `time` seconds the teacher is in `box`, in the pixels that a player shows.
 
-    A box with no area is a click: the teacher is the person found at that point.
+    A box with no area is a click: the teacher is the person found at that point. A click
+    adds that person to the track, unless it is to `replace` lectrack's own choice, as a box does.
     """
 
     time: float
     box: Box
+    replace: bool = False
+    presenter: int = 1
+
+    @property
+    def replaces(self) -> bool:
+        return self.replace or self.box.area > 0
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Absence:
 
     start: float
     end: float
+    presenter: int = 1
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """The result of tracking: where the teacher is on every frame, or why they are not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
 
 import numpy as np
 
+from lectrack.errors import InputError
 from lectrack.geometry import Box, Flags, Floats, Ints, runs
 
 UNCERTAIN_SCORE = 0.6
@@ -24,11 +25,11 @@ class State(IntEnum):
     OCCLUDED = 3
     """They vanished inside the frame: behind something, or through a door."""
     CUT = 4
-    """The recording cut to something else, such as slides."""
+    """The recording shows something else: another camera, slides, a title or black."""
     ABSENT = 5
     """They have not appeared yet, there is no teacher, or a correction says so."""
     DAMAGED = 6
-    """The frame cannot be decoded, so nothing is known."""
+    """The frame cannot be decoded, or the camera froze, so nothing is known."""
 
     @property
     def label(self) -> str:
@@ -54,7 +55,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Parallel arrays with one row for each frame of a video."""
+    """Parallel arrays with one row for each frame of a video. They are the first presenter's."""
 
     width: int
     height: int
@@ -65,16 +66,33 @@ class Trajectory:
     xywh: Floats
     """Boxes in the pixels that a player shows; NaN where there is none."""
     score: Floats
-    """Confidence from 0 to 1; NaN where there is no box."""
+    """The chance that the box is on the presenter; NaN where there is no box."""
     shot: Ints
     """Counts up at each cut. Positions in different shots cannot be compared."""
     panning: Flags
     """Whether the camera moves, so that a moving box need not mean a moving teacher."""
     partial: bool = False
     """The file ends before the recording did."""
+    confidence: float | None = None
+    """How sure the result is as a whole, a verdict of no teacher included. None if unknown."""
+    other_seconds: float = 0.0
+    """For how long somebody who was not tracked held the front, if that was long."""
+    co_presenters: "tuple[Trajectory, ...]" = ()
+    """The tracks of presenters 2, 3 and so on, where several were asked for."""
 
     def __len__(self) -> int:
         return len(self.time)
+
+    @property
+    def presenters(self) -> "tuple[Trajectory, ...]":
+        """A track for each presenter, the one longest in view first."""
+        return replace(self, co_presenters=()), *self.co_presenters
+
+    def presenter(self, number: int) -> "Trajectory":
+        """One presenter's track, numbered from 1."""
+        if not 1 <= number <= len(self.presenters):
+            raise InputError(f"there is no presenter {number}: {len(self.presenters)} tracked")
+        return self.presenters[number - 1]
 
     @property
     def visible(self) -> Flags:

@@ -59,18 +59,27 @@ def print_summary(trajectory: Trajectory, metrics: Metrics | None = None) -> Non
 
 def summary(trajectory: Trajectory) -> Iterator[str]:
     length = _clock(trajectory.duration)
-    if trajectory.visible.any():
-        yield f"The teacher is in view for {trajectory.coverage:.0%} of {length}."
-        absences = trajectory.absences()
-        for state, cause in CAUSES.items():
-            if seconds := [absence.seconds for absence in absences if absence.state is state]:
-                yield f"  {cause:12}{len(seconds):4d} ×  {_clock(sum(seconds))} in all"
-        if doubtful := trajectory.least_certain():
-            yield f"Least certain: {_spans(doubtful)}."
-    else:
-        yield f"No teacher was found in {length} of video."
+    for number, track in enumerate(trajectory.presenters, 1):
+        who = f"Presenter {number}" if trajectory.co_presenters else "The teacher"
+        if track.visible.any():
+            yield f"{who} is in view for {track.coverage:.0%} of {length}."
+            absences = track.absences()
+            for state, cause in CAUSES.items():
+                if seconds := [absence.seconds for absence in absences if absence.state is state]:
+                    yield f"  {cause:12}{len(seconds):4d} ×  {_clock(sum(seconds))} in all"
+            if doubtful := track.least_certain():
+                yield f"Least certain: {_spans(doubtful)}."
+        elif number == 1:
+            yield f"No teacher was found in {length} of video."
+        else:
+            yield f"{who} was not found."
+    if trajectory.confidence is not None:
+        yield f"Confidence in this result: {trajectory.confidence:.0%}."
+    if trajectory.other_seconds:
+        more = f"--presenters {len(trajectory.presenters) + 1} tracks them too"
+        yield f"Somebody else held the front for {_clock(trajectory.other_seconds)}; {more}."
     if gaps := trajectory.gaps():
-        yield f"Damaged, and so not tracked: {_spans(gaps)}."
+        yield f"Damaged or frozen, and so not tracked: {_spans(gaps)}."
     if trajectory.partial:
         yield f"The result is partial: the file is cut short at {length}."
 

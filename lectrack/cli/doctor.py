@@ -70,7 +70,7 @@ def _models(settings: Settings) -> str:
     from lectrack.models.loading import load_models
 
     models = load_models(settings)
-    models.detector.detect(np.zeros((360, 640, 3), np.uint8))
+    models.detector.detect([np.zeros((360, 640, 3), np.uint8)])
     return ", ".join(models.versions.values())
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from lectrack.cli.options import Config, Detector, Json
+from lectrack.cli.options import Config, Detector, EveryFrame, Json
 
 app = typer.Typer()
 
@@ -31,6 +31,7 @@ def evaluate(
     ] = "pipeline",
     weights: Weights = None,
     trsm: Gate = False,
+    every_frame: EveryFrame = None,
     detector: Detector = None,
     out: Annotated[
         Path | None,
@@ -50,7 +51,9 @@ def evaluate(
     if tracker == "pipeline" and trsm:
         raise typer.BadParameter("--trsm is for a network alone: the pipeline always uses TRSM")
     preset = None if tracker == "pipeline" else tracker
-    settings = load_settings(config, detector=detector, tracker=preset, tracker_weights=weights)
+    settings = load_settings(
+        config, detector=detector, tracker=preset, tracker_weights=weights, every_frame=every_frame
+    )
     tracks = evaluation_tracks(data)
     if out:
         out.mkdir(parents=True, exist_ok=True)

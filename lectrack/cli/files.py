@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from lectrack.cli.options import Config, Detector, Json
+from lectrack.cli.options import Config, Detector, Json, Presenter
 
 app = typer.Typer()
 
@@ -21,6 +21,7 @@ def score(
     identity: Annotated[
         int | None, typer.Option("--id", help="The teacher's id, if the truth has several people.")
     ] = None,
+    presenter: Presenter = None,
     as_json: Json = False,
 ) -> None:
     """Score a track against the truth: ET, ED and TD."""
@@ -30,7 +31,7 @@ def score(
     from lectrack.formats.exports import load_track
     from lectrack.formats.truth import read_truth
 
-    trajectory = load_track(track)
+    trajectory = load_track(track).presenter(presenter or 1)
     metrics = reid.score(trajectory, read_truth(truth, trajectory, identity))
     print(json.dumps(metrics.as_json()) if as_json else "\n".join(metrics.lines()))
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lectrack.cli.options import Config, Detector, Json, TargetBox, TargetTime
+from lectrack.cli.options import Config, Detector, Json, Presenters, TargetBox, TargetTime
 
 if TYPE_CHECKING:
     from lectrack.settings import Settings
@@ -35,6 +35,7 @@ def process(
     ],
     box: TargetBox = None,
     at: TargetTime = None,
+    presenters: Presenters = None,
     detector: Detector = None,
     truth: Annotated[Path | None, typer.Option(help="A truth file to score against.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Even if nothing has changed.")] = False,
@@ -53,8 +54,8 @@ def process(
     sighting = next(iter(guidance_from(box, at).sightings), None)
     detector = detector and portable_detector(detector)
     metadata = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
-    with _archive(config, detector=detector, **metadata) as archive:
-        request = Request(detector, sighting, again)
+    with _archive(config, detector=detector, presenters=presenters, **metadata) as archive:
+        request = Request(detector, sighting, again, presenters)
         with progress_bar("Reading new files") as progress:
             queued = queue_sources(archive, sources, request, truth, progress)
         reporter = Reporter(archive)

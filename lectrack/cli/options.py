@@ -17,4 +17,14 @@ TargetBox = Annotated[
 TargetTime = Annotated[
     float | None, typer.Option("--at", metavar="SECONDS", help="When --box holds; 0 if not given.")
 ]
+Presenters = Annotated[
+    int | None, typer.Option(metavar="N", help="How many presenters to track; 1 unless set.")
+]
+Presenter = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Only this one of several presenters.")
+]
+EveryFrame = Annotated[
+    bool | None,
+    typer.Option("--every-frame", help="Closer boxes on every frame, at several times the cost."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

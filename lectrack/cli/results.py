@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal, cast
 
 import typer
 
-from lectrack.cli.options import Config
+from lectrack.cli.options import Config, Presenter
 from lectrack.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def query(
     positions: Annotated[
         bool, typer.Option("--positions", help="Add where the feet are, in metres and zones too.")
     ] = False,
+    presenter: Presenter = None,
     format: Output = None,
     out: Out = None,
     config: Config = None,
@@ -65,9 +66,9 @@ def query(
         raise InputError("--at cannot be combined with --from, --to or --every")
     format = _format(format, out)
     with _library(config) as library:
-        lecture = library.lecture(video)
+        lecture = library.lecture(video).presenter(presenter)
         if at is not None:
-            _write(lecture.positions(at, every=1, limit=1), format, out)
+            _write(lecture.positions(at, every=1, limit=len(lecture.track.presenters)), format, out)
         elif format == "csv" and (start, end, every, positions) == (0, None, None, False):
             with _output(out) as stream:  # The very file that `track` writes, and quicker.
                 write_track(lecture.track, stream)
@@ -98,6 +99,7 @@ def report(
         Literal["out_of_view", "occluded", "cut", "absent"] | None,
         typer.Option(help="absences: only for this cause."),
     ] = None,
+    presenter: Presenter = None,
     format: Output = None,
     out: Out = None,
     config: Config = None,
@@ -107,6 +109,8 @@ def report(
         raise InputError("--by goes with trends and zones")
     if (longer_than or cause) and what != Report.ABSENCES:
         raise InputError("--longer-than and --cause go with absences")
+    if presenter and what != Report.MOVES:
+        raise InputError("--presenter goes with moves; the other reports are the first presenter's")
     if what == Report.MOVES and not video:
         raise InputError("name the video whose moves you want")
     format = _format(format, out)
@@ -119,7 +123,7 @@ def report(
             Report.TRENDS: lambda: chosen.trends(by or "course"),
             Report.ABSENCES: lambda: chosen.absences(longer_than, cause),
             Report.ZONES: lambda: chosen.zone_trends(by) if by else chosen.zones(),
-            Report.MOVES: lambda: library.lecture(str(video)).moves(),
+            Report.MOVES: lambda: library.lecture(str(video)).presenter(presenter).moves(),
             Report.HEAT: chosen.heat,
             Report.ACCURACY: chosen.accuracy,
         }
@@ -139,6 +143,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(help="The file to write. By default named after the video.")
     ] = None,
+    presenter: Presenter = None,
     config: Config = None,
 ) -> None:
     """Save a track for another tool, or make a video that follows the teacher."""
@@ -152,7 +157,7 @@ def export(
     elif not format and out and out.suffix.lower() == ".mp4":
         format = "reframed"
     with _library(config) as library:
-        lecture = library.lecture(video)
+        lecture = library.lecture(video).presenter(presenter)
         suffix = (
             f".{format}.mp4" if format in renderings else export_for(out or Path(), format).suffix
         )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lectrack.cli.options import Config, Detector, TargetBox, TargetTime
+from lectrack.cli.options import Config, Detector, EveryFrame, Presenters, TargetBox, TargetTime
 from lectrack.errors import InputError
 
 app = typer.Typer()
@@ -16,6 +16,8 @@ def track(
     video: Annotated[Path, typer.Argument(help="A recording.")],
     box: TargetBox = None,
     at: TargetTime = None,
+    presenters: Presenters = None,
+    every_frame: EveryFrame = None,
     detector: Detector = None,
     out: Annotated[
         Path | None,
@@ -34,7 +36,14 @@ def track(
     from lectrack.formats.exports import export_for, save_track
     from lectrack.settings import load_settings
 
-    settings = load_settings(config, detector=detector, decoder=decoder, device=device)
+    settings = load_settings(
+        config,
+        presenters=presenters,
+        every_frame=every_frame,
+        detector=detector,
+        decoder=decoder,
+        device=device,
+    )
     guidance = guidance_from(box, at)
     out = out or Path(f"{video.stem}.track.csv")
     export_for(out)

@@ -14,21 +14,20 @@ current_attempt: ContextVar[Attempt] = ContextVar("attempt")
 
 @flow(name="process-video", flow_run_name="{name}", persist_result=False)
 def process_video(video_id: str, name: str) -> None:
-    """Choose the teacher, follow them, find them again each time they are lost, store the track."""
+    """Scan the video for people, work out who is who and who presents, and store their track."""
     attempt = current_attempt.get()
     tasks.decode(attempt)
-    while step := attempt.next_step:
-        match step:
-            case Step.SURVEY:  # Once, at the start.
-                tasks.survey(attempt)
-            case Step.FOLLOW:  # The teacher is in view.
+    while attempt.next_step is not Step.IDENTIFY:
+        match attempt.next_step:
+            case Step.FOLLOW:  # Somebody holds the front.
                 tasks.follow(attempt)
             case Step.SEARCH:  # They left, are hidden, or the recording cut away.
                 tasks.boundary_search(attempt)
-            case Step.REIDENTIFY:  # Someone appeared. If it is not them, the search goes on.
+            case _:  # Someone appeared. If it is not them, the search goes on.
                 tasks.re_identify(attempt)
-            case Step.SETTLE:  # The video has been seen to its end.
-                tasks.settle(attempt)
         if attempt.checkpoint_is_due:
             tasks.checkpoint(attempt)
+    tasks.identify(attempt)
+    tasks.choose_presenters(attempt)
+    tasks.refine(attempt)
     tasks.persist(attempt)

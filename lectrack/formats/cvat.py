@@ -35,7 +35,6 @@ HEAD = """<?xml version="1.0" encoding="utf-8"?>
       <original_size><width>{width}</width><height>{height}</height></original_size>
     </task>
   </meta>
-  <track id="0" label="teacher" source="auto">
 """
 BOX = (
     '    <box frame="%d" xtl="%.1f" ytl="%.1f" xbr="%.1f" ybr="%.1f"'
@@ -44,14 +43,16 @@ BOX = (
 
 
 def write_cvat(trajectory: Trajectory, stream: BinaryIO) -> None:
-    count, visible = len(trajectory), trajectory.visible
-    size = {"width": trajectory.width, "height": trajectory.height}
+    count, size = len(trajectory), {"width": trajectory.width, "height": trajectory.height}
     stream.write(HEAD.format(count=count, last=count - 1, **size).encode())
-    frames = np.flatnonzero(visible | np.append(False, visible[:-1]))
-    outside = ~visible[frames]
-    x, y, w, h = trajectory.xywh[frames - outside].T
-    write_lines(stream, BOX, frames, x, y, x + w, y + h, outside.astype(int))
-    stream.write(b"  </track>\n</annotations>\n")
+    for number, track in enumerate(trajectory.presenters):
+        stream.write(f'  <track id="{number}" label="{LABEL}" source="auto">\n'.encode())
+        frames = np.flatnonzero(track.visible | np.append(False, track.visible[:-1]))
+        outside = ~track.visible[frames]
+        x, y, w, h = track.xywh[frames - outside].T
+        write_lines(stream, BOX, frames, x, y, x + w, y + h, outside.astype(int))
+        stream.write(b"  </track>\n")
+    stream.write(b"</annotations>\n")
 
 
 @dataclass

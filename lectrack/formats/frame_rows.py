@@ -38,10 +38,14 @@ def in_frame_order(table: Table, columns: Columns) -> Columns:
         else:
             problem = f"frame {at} is missing; every frame needs a row"
         raise table.error(int(columns.lines[order[at]]), problem)
+    return some_rows(columns, order)
+
+
+def some_rows(columns: Columns, rows: Ints) -> Columns:
     return Columns(
-        columns.lines[order],
-        {name: values[order] for name, values in columns.numbers.items()},
-        {name: values[order] for name, values in columns.choices.items()},
+        columns.lines[rows],
+        {name: values[rows] for name, values in columns.numbers.items()},
+        {name: values[rows] for name, values in columns.choices.items()},
     )
 
 

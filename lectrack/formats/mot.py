@@ -12,14 +12,15 @@ from lectrack.trajectory import Trajectory
 
 
 def write_mot(trajectory: Trajectory, stream: BinaryIO) -> None:
-    frames = np.flatnonzero(trajectory.visible)
-    frame_rows.write_lines(
-        stream,
-        "%d,1,%.1f,%.1f,%.1f,%.1f,%.3f,-1,-1,-1\n",
-        frames + 1,
-        *trajectory.xywh[frames].T,
-        trajectory.score[frames].clip(min=0.001),  # 0 would mean "ignore this row"
-    )
+    for number, track in enumerate(trajectory.presenters, 1):
+        frames = np.flatnonzero(track.visible)
+        frame_rows.write_lines(
+            stream,
+            f"%d,{number},%.1f,%.1f,%.1f,%.1f,%.3f,-1,-1,-1\n",
+            frames + 1,
+            *track.xywh[frames].T,
+            track.score[frames].clip(min=0.001),  # 0 would mean "ignore this row"
+        )
 
 
 def read_mot(table: Table, count: int, identity: int | None) -> Truth:

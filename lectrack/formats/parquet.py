@@ -4,6 +4,7 @@ Arrays cross to and from Arrow as raw buffers, since its own conversions import 
 """
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,14 @@ from numpy.typing import NDArray
 from lectrack.errors import InputError
 from lectrack.formats.frame_rows import BOX
 from lectrack.formats.track_csv import LABELS
+from lectrack.settings.tracking import MAX_PRESENTERS
 from lectrack.trajectory import Trajectory
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had one presenter, and no `confidence` or `other_seconds`."""
 KEY = b"lectrack"
 MAX_ROWS = 24 * 3600 * 60
+OF_THE_WHOLE = ("partial", "confidence", "other_seconds")
 REALS = ["time", *BOX, "score"]
 
 
@@ -26,20 +30,33 @@ def to_parquet(trajectory: Trajectory) -> bytes:
     labels = "".join(LABELS).encode()
     offsets = np.cumsum([0, *map(len, LABELS)], dtype=np.int32)
     words = pa.StringArray.from_buffers(len(LABELS), pa.py_buffer(offsets), pa.py_buffer(labels))
+    tracks = trajectory.presenters
+
+    def joined(name: str) -> NDArray[Any]:
+        return np.concatenate([getattr(track, name) for track in tracks])
+
+    numbers, frames = np.indices((len(tracks), len(trajectory)), np.int32).reshape(2, -1)
     columns = {
-        "frame": _to_arrow(np.arange(len(trajectory), dtype=np.int32)),
-        "time": _to_arrow(trajectory.time.astype(float)),
-        "state": pa.DictionaryArray.from_arrays(_to_arrow(trajectory.state.astype(np.int8)), words),
-        **{name: _to_arrow(trajectory.xywh[:, i].astype(float)) for i, name in enumerate(BOX)},
-        "score": _to_arrow(trajectory.score.astype(float)),
-        "shot": _to_arrow(trajectory.shot.astype(np.int32)),
-        "panning": _to_arrow(trajectory.panning.astype(np.int8)).cast(pa.bool_()),
+        "frame": _to_arrow(frames),
+        "time": _to_arrow(joined("time").astype(float)),
+        "state": pa.DictionaryArray.from_arrays(_to_arrow(joined("state").astype(np.int8)), words),
+        **{
+            name: _to_arrow(side.astype(float))
+            for name, side in zip(BOX, joined("xywh").T, strict=True)
+        },
+        "score": _to_arrow(joined("score").astype(float)),
+        "shot": _to_arrow(joined("shot").astype(np.int32)),
+        "panning": _to_arrow(joined("panning").astype(np.int8)).cast(pa.bool_()),
+        "presenter": _to_arrow(numbers + 1),
     }
     header = {
         "version": VERSION,
         "width": int(trajectory.width),
         "height": int(trajectory.height),
         "partial": bool(trajectory.partial),
+        "presenters": len(tracks),
+        "confidence": trajectory.confidence,
+        "other_seconds": trajectory.other_seconds,
     }
     table = pa.Table.from_arrays(
         list(columns.values()), names=list(columns), metadata={KEY: json.dumps(header)}
@@ -63,29 +80,34 @@ def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
         header = json.loads(file.metadata.metadata[KEY])
         if header["version"] > VERSION:
             raise InputError(f"{name}: written by a newer lectrack; upgrade to read it")
-        if file.metadata.num_rows > MAX_ROWS:
+        presenters = min(header.get("presenters", 1), MAX_PRESENTERS)
+        if file.metadata.num_rows > MAX_ROWS * presenters:
             raise InputError(f"{name}: has more than the limit of {MAX_ROWS:,} rows")
         table = file.read([*REALS, "state", "shot", "panning"], use_threads=False)
         state = table["state"].combine_chunks()
         codes = np.array([LABELS.index(word) for word in state.dictionary.to_pylist()], np.int8)
         time, *xywh, score = (_to_numpy(table[column].combine_chunks()) for column in REALS)
-        return Trajectory(
-            header["width"],
-            header["height"],
+        arrays = (
             time,
             codes[_to_numpy(state.indices)],
             np.column_stack(xywh),
             score,
             _to_numpy(table["shot"].combine_chunks()),
             _to_numpy(table["panning"].combine_chunks().cast(pa.int8())).astype(bool),
-            header["partial"],
         )
+        whole = {name: header[name] for name in OF_THE_WHOLE if name in header}
+        first, *others = (
+            Trajectory(*(header["width"], header["height"], *parts), **whole)
+            for parts in zip(*(np.split(array, presenters) for array in arrays), strict=True)
+        )
+        return replace(first, co_presenters=tuple(others))
     except (
         pa.ArrowException,
         OSError,
         LookupError,
         TypeError,
         ValueError,
+        ZeroDivisionError,
         AttributeError,
     ) as error:
         raise InputError(f"{name}: damaged, or not a Parquet track written by lectrack") from error

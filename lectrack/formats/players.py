@@ -14,7 +14,7 @@ CHAPTER_TITLES = {
     State.OCCLUDED: "Teacher hidden",
     State.CUT: "Slides or another picture",
     State.ABSENT: "No teacher",
-    State.DAMAGED: "Recording damaged",
+    State.DAMAGED: "Recording damaged or frozen",
 }
 MIN_CHAPTER_S = 1.0
 """A shorter stretch is part of the chapter before it."""

@@ -1,5 +1,6 @@
 """What the method asks of its models. Images are RGB, and boxes are in the image's pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,8 +25,8 @@ class Detector(Protocol):
     @property
     def version(self) -> str: ...
 
-    def detect(self, image: Image, fine: bool = False) -> Detections:
-        """The people in a whole frame. `fine` costs more and finds smaller ones."""
+    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
+        """The people in each of a batch of frames. `fine` costs more and finds smaller ones."""
 
 
 class Tracker(Protocol):
@@ -53,8 +54,8 @@ class Scorer(Protocol):
     def describe(self, image: Image, box: Box) -> Floats:
         """The features of a box, to be kept and compared many times."""
 
-    def embed(self, image: Image, box: Box) -> Floats:
-        """A unit vector, whose dot product with another is high for the same clothes and hair."""
+    def embed(self, image: Image, boxes: Sequence[Box]) -> Floats:
+        """A unit vector for each box. Dot products are high for the same clothes and hair."""
 
     def score(self, first: Floats, latest: Floats, result: Floats) -> float:
         """The chance that `result` is a good box on the person in the two templates."""

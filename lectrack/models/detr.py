@@ -1,6 +1,7 @@
 """The default detector: DETR from the hub, with an 8-bit backbone on the CPU."""
 
 import math
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +30,10 @@ class DetrDetector:
         self._runtime = runtime
         self._networks: dict[tuple[int, int], Network] = {}
 
-    def detect(self, image: Image, fine: bool = False) -> Detections:
+    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
+        return [self._detect(image, fine) for image in images]
+
+    def _detect(self, image: Image, fine: bool) -> Detections:
         height, width = image.shape[:2]
         size = _input_size(width / height, FINE_PIXELS if fine else PIXELS)
         batch = cv2.resize(image, size)[None]

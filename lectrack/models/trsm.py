@@ -1,5 +1,6 @@
 """The tracking result scoring module as the method uses it. Once exported it needs no torch."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,10 +42,9 @@ class TrsmScorer:
         features, _ = self._describe(crop(image, FRAMING.window(box), FRAMING.size)[None])
         return np.array(features[0], np.float32)
 
-    def embed(self, image: Image, box: Box) -> Floats:
-        """A unit vector: its dot product with another is high for the same clothes and hair."""
-        embedding = self.describe(image, box)[-EMBEDDING:]
-        return embedding / np.linalg.norm(embedding)
+    def embed(self, image: Image, boxes: Sequence[Box]) -> Floats:
+        rows = np.array([self.describe(image, box)[-EMBEDDING:] for box in boxes])
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
     def score(self, first: Floats, latest: Floats, result: Floats) -> float:
         (logit,) = self._judge(np.stack([first, latest, result], dtype=np.float32)[None])

@@ -1,6 +1,7 @@
 """Any Ultralytics detector, by name or path."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,10 @@ class YoloDetector:
         self._classes = people or None
         self._side = int(np.max(self._model.overrides.get("imgsz", SIDE)))
 
-    def detect(self, image: Image, fine: bool = False) -> Detections:
+    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
+        return [self._detect(image, fine) for image in images]
+
+    def _detect(self, image: Image, fine: bool) -> Detections:
         (result,) = self._model.predict(
             np.ascontiguousarray(image[..., ::-1]),
             imgsz=32 * round(self._side * (FINE_SCALE if fine else 1) / 32),

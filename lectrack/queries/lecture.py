@@ -1,8 +1,9 @@
 """Questions about one lecture, which its trajectory answers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,24 @@ class Lecture:
 
     archive: Archive
     video: Video
+    only: int | None = None
+    """One of several presenters. Without it, rows are everybody's and figures the first one's."""
+    whole: "Lecture | None" = None
+    """The lecture that this is one presenter's part of."""
+
+    def presenter(self, number: int | None) -> "Lecture":
+        """The lecture as that presenter gave it, numbered from 1. None stands for all."""
+        whole = self.whole or self
+        if number is None:
+            return whole
+        if not 1 <= number <= whole.run.presenters:
+            raise NotFound(f"{self.video.name} has no presenter {number}")
+        return Lecture(self.archive, self.video, number, whole)
 
     @cached_property
     def _result(self) -> tuple[Run, Trajectory]:
+        if self.whole and self.only:
+            return self.whole.run, self.whole.track.presenter(self.only)
         self.check_tracked()
         return read_result(self.archive, self.video.id)
 
@@ -69,6 +85,9 @@ class Lecture:
         offset: int = 0,
     ) -> Table[rows.Sample]:
         """The frames from `start` until `end`, or the frame on show `every` so many seconds."""
+        if self.track.co_presenters:
+            ask = partial(Lecture.trajectory, start=start, end=end, every=every)
+            return self._of_each(rows.PresenterSample, ask, limit, offset)
         frames, times = self._sample(start, end, every, limit, offset)
         return _table(rows.Sample, self._boxes(frames, times), limit)
 
@@ -81,6 +100,9 @@ class Lecture:
         offset: int = 0,
     ) -> Table[rows.Position]:
         """`trajectory`, with where the teacher stands: in the frame, on the floor and in zones."""
+        if self.track.co_presenters:
+            ask = partial(Lecture.positions, start=start, end=end, every=every)
+            return self._of_each(rows.PresenterPosition, ask, limit, offset)
         frames, times = self._sample(start, end, every, limit, offset)
         feet, known = self.places.feet[frames], self.places.unit == "m"
         floor = np.where(
@@ -135,6 +157,23 @@ class Lecture:
         if not 0 <= seconds < max(self.track.duration, ROUNDING_SECONDS):
             span = f"0 to {self.track.duration:.3f} s"
             raise InputError(f"{seconds:g} s is outside {self.video.name}, which runs from {span}")
+
+    def _of_each(
+        self, kind: type[Row], ask: Callable[..., Table[Any]], limit: int | None, offset: int
+    ) -> Table[Any]:
+        """A page of every presenter's rows, frame by frame."""
+        count = self.run.presenters
+        frames = None if limit is None else limit // count + 2
+        tables = [
+            ask(self.presenter(number + 1), limit=frames, offset=offset // count)
+            for number in range(count)
+        ]
+        found = [
+            (*vars(row).values(), number)
+            for frame in zip(*tables, strict=True)
+            for number, row in enumerate(frame, 1)
+        ]
+        return Table.page(kind, found[offset % count :], limit)
 
     def _sample(
         self, start: float, end: float | None, every: float | None, limit: int | None, offset: int

@@ -67,22 +67,26 @@ class Review:
 
     def corrections(self) -> list[Correction]:
         query = select(Correction).where(Correction.video_id == self.lecture.video.id)
+        query = query.where(Correction.presenter == self._presenter)
         with self.lecture.archive.catalog.read() as session:
             return list(session.exec(query.order_by(col(Correction.start))))
 
     def confirmations(self) -> list[Confirmation]:
         query = select(Confirmation).where(Confirmation.video_id == self.lecture.video.id)
+        query = query.where(Confirmation.presenter == self._presenter)
         with self.lecture.archive.catalog.read() as session:
             return list(session.exec(query.order_by(col(Confirmation.start))))
 
-    def point_out(self, time: float, x: float, y: float) -> None:
-        """Say that the teacher is the person at this pixel, and queue the video."""
+    def point_out(self, time: float, x: float, y: float, replace: bool = False) -> None:
+        """Add the person at this pixel to the track, or `replace` it, and queue the video."""
         track = self.lecture.track
         self.lecture.check_time(time)
         if not (0 <= x <= track.width and 0 <= y <= track.height):
             raise InputError(f"{x:g},{y:g} is outside the {track.width}x{track.height} frame")
         time = float(track.time[track.frame_at(time)])
-        self._correct(Correction(kind="sighting", start=time, end=time, x=x, y=y, w=0, h=0))
+        self._correct(
+            Correction(kind="sighting", start=time, end=time, x=x, y=y, w=0, h=0, replace=replace)
+        )
 
     def mark_absent(self, start: float, end: float) -> None:
         """Say that the teacher is not in view, and queue the video."""
@@ -97,6 +101,7 @@ class Review:
         start, end = self._span(frames)
         confirmation = Confirmation(
             video_id=self.lecture.video.id,
+            presenter=self._presenter,
             first=frames.start,
             stop=frames.stop,
             start=start,
@@ -138,7 +143,8 @@ class Review:
         with suppress(MissingObject):
             if self.corrections():
                 stored = self.lecture.archive.store.get(self._uncorrected_key)
-                tracks["uncorrected"] = from_parquet(stored)
+                before = from_parquet(stored).presenters[self._presenter - 1 :]
+                tracks.update(zip(["uncorrected"], before, strict=False))
         fitting = {name: track for name, track in tracks.items() if len(track) == len(truth)}
         return {
             name: score(track, truth) for name, track in fitting.items() if truth.labelled.any()
@@ -168,12 +174,16 @@ class Review:
         session.exec(delete(ReviewScore).where(col(ReviewScore.run_id).in_(runs)))
 
     @property
+    def _presenter(self) -> int:
+        return self.lecture.only or 1
+
+    @property
     def _uncorrected_key(self) -> str:
         return f"videos/{self.lecture.video.id}/review/uncorrected.parquet"
 
     def _correct(self, new: Correction) -> None:
         archive, new.video_id = self.lecture.archive, self.lecture.video.id
-        earlier = self.corrections()
+        new.presenter, earlier = self._presenter, self.corrections()
         for old in earlier:
             seen, gone = (new, old) if new.kind == "sighting" else (old, new)
             if new.kind != old.kind and gone.start <= seen.start < gone.end:
@@ -181,7 +191,7 @@ class Review:
                 raise Conflict(f"the teacher was {said} at {seen.start:.1f} s; remove that first")
         # The track on show may still follow a correction that has since been removed.
         if not earlier and self._follows_no_correction():
-            archive.store.put(self._uncorrected_key, to_parquet(self.lecture.track))
+            archive.store.put(self._uncorrected_key, to_parquet(self.lecture.presenter(None).track))
         with archive.catalog.write() as session:
             session.add(new)
             self._clear_scores(session)

@@ -18,7 +18,8 @@ class About:
 
 @dataclass(frozen=True)
 class VideoRow(About):
-    """A video and its job. `in_view` is a share of `seconds`; both are null until it is tracked."""
+    """A video and its job. `in_view` is a share of `seconds`; both are null until it is tracked.
+    `other_seconds` is for how long somebody who was not tracked held the front."""
 
     state: str | None
     progress: float | None
@@ -27,6 +28,9 @@ class VideoRow(About):
     in_view: float | None
     exits: int | None
     uncertain_seconds: float | None
+    confidence: float | None
+    presenters: int | None
+    other_seconds: float | None
 
 
 @dataclass(frozen=True)
@@ -148,6 +152,18 @@ class Position(Sample):
     zones: str | None
     shot: int
     panning: bool
+
+
+@dataclass(frozen=True)
+class PresenterSample(Sample):
+    """A frame of a lecture with several presenters, for one of them."""
+
+    presenter: int
+
+
+@dataclass(frozen=True)
+class PresenterPosition(Position):
+    presenter: int
 
 
 @dataclass(frozen=True)

@@ -35,13 +35,18 @@ Grouping = Literal["all", "course", "teacher", "room", "day", "week", "month"]
 Order = Literal["newest", "oldest", "name", "longest", "least_in_view", "most_uncertain"]
 Cause = Literal["out_of_view", "occluded", "cut", "absent"]
 
+_CONFIDENCE = sa.select(col(Run.confidence)).where(col(Run.video_id) == Video.id).correlate(Video)
+_DOUBT = col(Summary.uncertain_seconds) + col(Summary.seconds) * (
+    1 - func.coalesce(_CONFIDENCE.scalar_subquery(), 1)
+)
+"""In seconds. A doubtful verdict of no teacher has no boxes, and counts all the same."""
 _ORDERS: dict[Order, Any] = {
     "newest": col(Video.recorded_at).desc(),
     "oldest": col(Video.recorded_at),
     "name": col(Video.name),
     "longest": col(Summary.seconds).desc().nulls_last(),
     "least_in_view": (col(Summary.in_view_seconds) / func.nullif(Summary.seconds, 0)).nulls_last(),
-    "most_uncertain": col(Summary.uncertain_seconds).desc().nulls_last(),
+    "most_uncertain": _DOUBT.desc().nulls_last(),
 }
 _ABOUT: tuple[Any, ...] = (
     Video.id,
@@ -73,7 +78,9 @@ class Selection:
         job = (Job.state, Job.progress, Job.cause)
         in_view = _ratio(Summary.in_view_seconds, Summary.seconds)
         figures = (Summary.seconds, in_view, Summary.exits, Summary.uncertain_seconds)
-        query = self._select(*_ABOUT, *job, *figures).outerjoin(Job).outerjoin(Summary)
+        run = (Run.confidence, Run.presenters, Run.other_seconds)
+        query = self._select(*_ABOUT, *job, *figures, *run)
+        query = query.outerjoin(Job).outerjoin(Summary).outerjoin(Run)
         return self._table(rows.VideoRow, query.order_by(_ORDERS[order], Video.id), limit, offset)
 
     def summaries(

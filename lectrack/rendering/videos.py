@@ -57,15 +57,20 @@ def write_reframed(
 def annotate(rgb: Image, trajectory: Trajectory, frame: int) -> Image:
     """Draw what the track says of a frame onto its picture, which may be of any size."""
     line = max(round(min(rgb.shape[:2]) / 240), 1)
-    box = trajectory.box(frame)
-    if box is None:
+    seen = {n: t for n, t in enumerate(trajectory.presenters, 1) if t.box(frame)}
+    if not seen:
         _label(rgb, CHAPTER_TITLES[State(trajectory.state[frame])], 4 * line, 4 * line, NOTE, line)
-        return rgb
-    score = trajectory.score[frame]
-    colour = UNSURE if score < UNCERTAIN_SCORE else SURE
-    x, y, w, h = (round(value) for value in box.scaled(rgb.shape[1] / trajectory.width))
-    cv2.rectangle(rgb, (x, y), (x + w, y + h), colour, line)
-    _label(rgb, f"Teacher {score:.2f}", x - line // 2, y - 10 * line, colour, line)
+    for number, track in seen.items():
+        score, who = (
+            track.score[frame],
+            f"Presenter {number}:" if trajectory.co_presenters else "Teacher",
+        )
+        colour = UNSURE if score < UNCERTAIN_SCORE else SURE
+        x, y, w, h = (
+            round(side * rgb.shape[1] / track.width) for side in track.xywh[frame].tolist()
+        )
+        cv2.rectangle(rgb, (x, y), (x + w, y + h), colour, line)
+        _label(rgb, f"{who} {score:.2f}", x - line // 2, y - 10 * line, colour, line)
     return rgb
 
 

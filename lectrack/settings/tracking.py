@@ -6,6 +6,8 @@ from typing import Literal
 from platformdirs import user_cache_path
 from pydantic import BaseModel, Field
 
+MAX_PRESENTERS = 8
+
 
 class TrackingSettings(BaseModel):
     detector: str = "facebook/detr-resnet-50"
@@ -20,8 +22,10 @@ class TrackingSettings(BaseModel):
     """τ: only a result that TRSM scores above it may replace the latest template."""
     return_threshold: float = Field(0.56, ge=0, le=1)
     """λ: the tracker's confidence at which a candidate is as likely the teacher as not."""
-    every_frame_seconds: float = Field(30, ge=0)
-    """In a video no longer than this, a small teacher is followed on every frame."""
+    presenters: int = Field(1, ge=1, le=MAX_PRESENTERS)
+    """How many presenters get a track."""
+    every_frame: bool = False
+    """Follow presenters on every frame: closer boxes, at several times the cost."""
     decoder: Literal["pyav", "decord"] = "pyav"
     """The library that decodes video."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

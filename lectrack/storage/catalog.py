@@ -14,7 +14,7 @@ from lectrack.errors import InputError
 from lectrack.storage.errors import Unavailable
 from lectrack.storage.tables import utc_now
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it saves importing Alembic when the catalog is up to date."""
 BUSY_SECONDS = 30
 """How long a write waits for another, and a connection for a silent server."""

@@ -62,9 +62,9 @@ def guidance_for(session: Session, video: Video) -> Guidance:
     corrections = select(Correction).where(Correction.video_id == video.id)
     for said in session.exec(corrections.order_by(col(Correction.id))):
         if said.kind == "absence":
-            absences.append(Absence(said.start, said.end))
+            absences.append(Absence(said.start, said.end, said.presenter))
         else:
             box = Box(said.x or 0.0, said.y or 0.0, said.w or 0.0, said.h or 0.0)
-            sightings.append(Sighting(said.start, box))
+            sightings.append(Sighting(said.start, box, said.replace, said.presenter))
     room = load_room(session, video.room)
     return Guidance(tuple(sightings), tuple(absences), room.stage, room.ignore)

@@ -77,6 +77,8 @@ class Job(SQLModel, table=True):
     """In place of the worker's own."""
     sighting: list[float] | None = Field(default=None, sa_type=JSON)
     """Time, x, y, w and h, from `--at` and `--box`."""
+    presenters: int | None = None
+    """From `--presenters`, in place of the worker's own setting."""
     due_at: datetime = Field(default_factory=utc_now)
     """When a worker may next take the job: the end of its back-off, or of its lease."""
     lease: str | None = None
@@ -101,7 +103,11 @@ class Run(SQLModel, table=True):
     frames: int
     duration: float
     coverage: float
+    """Like the tracklets, events, metrics and summary, it is the first presenter's."""
     partial: bool
+    presenters: int = 1
+    confidence: float | None = None
+    other_seconds: float = 0.0
     track_key: str
     """The object that holds the trajectory, as Parquet."""
     settings: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
@@ -215,6 +221,9 @@ class Correction(SQLModel, table=True):
     y: float | None = None
     w: float | None = None
     h: float | None = None
+    replace: bool = False
+    """The sighting replaces lectrack's own choice, rather than adding to it."""
+    presenter: int = 1
     created_at: datetime = Field(default_factory=utc_now)
 
 
@@ -228,6 +237,7 @@ class Confirmation(SQLModel, table=True):
     start: float
     end: float
     boxes: bytes
+    presenter: int = 1
     created_at: datetime = Field(default_factory=utc_now)
 
 

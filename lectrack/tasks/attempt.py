@@ -27,14 +27,13 @@ class Attempt:
         self._archive, self._tracker = archive, tracker
         self._started = time.monotonic()
         self._resume_from = job.checkpoint_key
-        self._position = Position(Step.SURVEY, job.progress)
+        self._position = Position(Step.SEARCH, job.progress)
         self._unsaved_seconds = 0.0
         self._lost: LeaseLost | None = None
         self.lease = Lease(job.video_id, str(job.lease))
         self.progress = job.progress
-        self.settings = archive.settings
-        if job.detector:
-            self.settings = self.settings.model_copy(update={"detector": job.detector})
+        asked = {"detector": job.detector, "presenters": job.presenters}
+        self.settings = archive.settings.model_copy(update={k: v for k, v in asked.items() if v})
         with archive.catalog.read() as session:
             if (video := session.get(Video, job.video_id)) is None:
                 raise LeaseLost("the video was deleted")

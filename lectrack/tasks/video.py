@@ -36,32 +36,38 @@ def decode(attempt: Attempt) -> None:
 
 
 @plain
-def survey(attempt: Attempt) -> StepReport:
-    """Look over the whole video, and choose the teacher."""
-    return _logged(attempt.run_step())
-
-
-@plain
 def follow(attempt: Attempt) -> StepReport:
-    """Track the teacher for up to a minute, or until they are lost."""
+    """Find shots and link detections for up to a minute, or until whoever leads is lost."""
     return _logged(attempt.run_step())
 
 
 @plain
 def boundary_search(attempt: Attempt) -> StepReport:
-    """Watch the frame's boundary, and now and then all of it, for someone coming in."""
+    """Watch the pane's boundary, and now and then all of it, for someone coming in."""
     return _logged(attempt.run_step())
 
 
 @plain
 def re_identify(attempt: Attempt) -> StepReport:
-    """Judge whether the newcomer is the teacher."""
+    """Compare the newcomer with the one who left, by DeepSORT and backtracking."""
     return _logged(attempt.run_step())
 
 
 @plain
-def settle(attempt: Attempt) -> StepReport:
-    """Place each exit, return and cut on its exact frame."""
+def identify(attempt: Attempt) -> StepReport:
+    """Group all of the video's tracklets into people."""
+    return _logged(attempt.run_step())
+
+
+@plain
+def choose_presenters(attempt: Attempt) -> StepReport:
+    """Decide who presents, if anybody does, and apply the user's corrections."""
+    return _logged(attempt.run_step())
+
+
+@plain
+def refine(attempt: Attempt) -> StepReport:
+    """Trace each visit to its ends, and give every frame a box or a reason."""
     return _logged(attempt.run_step())
 
 

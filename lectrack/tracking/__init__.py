@@ -1,5 +1,5 @@
-"""The method: survey, follow, search, re-identify, settle. No Prefect, no SQL, no network.
+"""The method, in five stages: shots, scan, identity, presenters and refine.
 
-Boxes in this package are in fractions of the frame's width, in x and y alike, so that the frame is
-1 wide and `aspect` high whatever its resolution.
+It uses no Prefect, SQL or network. Boxes in this package are in fractions of the frame's width,
+in x and y alike, so that the frame is 1 wide whatever its resolution.
 """

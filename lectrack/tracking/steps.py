@@ -5,11 +5,14 @@ from enum import StrEnum
 
 
 class Step(StrEnum):
-    SURVEY = "survey"
+    """The first three take turns until the video ends: they find its shots, and scan them."""
+
     FOLLOW = "follow"
     SEARCH = "search"
     REIDENTIFY = "re-identify"
-    SETTLE = "settle"
+    IDENTIFY = "identify"
+    CHOOSE = "choose presenters"
+    REFINE = "refine"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The teacher's first and latest templates, and the gate that guards the latest."""
+"""A person's first and latest templates, and the gate that guards the latest."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,15 @@ import numpy as np
 from lectrack.geometry import Box, Image, iou
 from lectrack.models.base import Scorer, Tracker
 from lectrack.settings.tracking import TrackingSettings
-from lectrack.tracking.tracklet import Vector
-
-AGREEING_IOU = 0.4
-"""A proposal that overlaps a box by this much is about the same person."""
+from lectrack.tracking.arrays import Array
+from lectrack.tracking.scan.window_match import FAR_MATCH
 
 
 @dataclass
 class Template:
-    tokens: Vector
+    tokens: Array
     """For the tracker."""
-    features: Vector
+    features: Array
     """For TRSM."""
 
 
@@ -51,11 +49,9 @@ class TemplateTracker:
             templates.latest = self._template(image, box)
         return reliable
 
-    def find(
-        self, templates: Templates, image: Image, around: Box, overlap: float = AGREEING_IOU
-    ) -> tuple[Box, float] | None:
+    def find(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float] | None:
         """The person near where they are expected, and how sure both networks are of it."""
-        box, score = self._best(templates, image, around, overlap)
+        box, score = self._best(templates, image, around, 0.0)
         if box.area and score >= self.settings.return_threshold:
             reliability = self.reliability(templates, image, box)
             if reliability > self.settings.trsm_threshold:
@@ -63,8 +59,9 @@ class TemplateTracker:
         return None
 
     def backtrack(self, templates: Templates, image: Image, box: Box) -> float:
-        """TRTrack's S of equation 10: the confidence on a frame that shows the candidate alone."""
-        return self._best(templates, blank(image, box.scaled(image.shape[1])), box, AGREEING_IOU)[1]
+        """TRTrack's equation 10, as S less λ: S is the confidence on the candidate alone."""
+        alone = blank(image, box.scaled(image.shape[1]))
+        return self._best(templates, alone, box, FAR_MATCH)[1] - self.settings.return_threshold
 
     def _best(
         self, templates: Templates, image: Image, around: Box, overlap: float

@@ -38,7 +38,7 @@ def label_videos(
                 split = "val" if index >= (1 - VALIDATION_SHARE) * (length - 1) else "train"
                 for frame in video.frames(index, index + 1):
                     image = frame.rgb(min(FRAME_WIDTH, video.info.width))
-                    found, size = detector.detect(image, fine=True), image.shape[1::-1]
+                    (found,), size = detector.detect([image], fine=True), image.shape[1::-1]
                     sure = [
                         Box.of(box).clipped(*size) for box in found.xywh[found.score >= SURE_SCORE]
                     ]

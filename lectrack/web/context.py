@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 
 from lectrack.queries import Lecture, Library, Selection
 from lectrack.queries.filter import Filter
@@ -33,9 +33,12 @@ def _lecture(site: TheSite, id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]) 
 AnyLecture = Annotated[Lecture, Depends(_lecture)]
 
 
-def _tracked(lecture: AnyLecture) -> Lecture:
+Presenter = Annotated[int | None, Query(description="One of several presenters, from 1.")]
+
+
+def _tracked(lecture: AnyLecture, presenter: Presenter = None) -> Lecture:
     lecture.check_tracked()
-    return lecture
+    return lecture.presenter(presenter)
 
 
 Tracked = Annotated[Lecture, Depends(_tracked)]

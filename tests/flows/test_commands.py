@@ -34,12 +34,27 @@ def test_each_branch_is_a_task_run_and_delete_takes_them_too(run, archive, prefe
         ours.sort(key=lambda task: task.expected_start_time)
         return [task.name.rpartition("-")[0] for task in ours if task.state.is_completed()]
 
-    story = ["decode", "survey", "follow", "boundary_search", "re_identify", "follow", "settle"]
+    story = ["decode", "boundary_search", "follow", "boundary_search", "re_identify", "follow"]
+    story += ["identify", "choose_presenters", "refine"]
     wait_for(lambda: [name for name in tasks() if name != "checkpoint"] == [*story, "persist"], 60)
 
     assert run("delete", "a.mp4")[0] == 0
     assert (jobs(archive), archive.store.keys("videos"), video.exists()) == ({}, [], True)
     assert flow_runs(prefect, video_id) == []
+
+
+def test_the_number_of_presenters_stays_with_the_video(run, archive, tmp_path):
+    video, runs = record(tmp_path / "a.mp4", plan="f"), []
+    for options in ([], ["--presenters", "2"], [], ["--again"]):
+        assert run("process", video, *options)[0] == 0
+        runs.append(read_result(archive, archive.find("a.mp4").id))
+    assert [(run.presenters, len(track.presenters)) for run, track in runs] == [
+        (1, 1),
+        (2, 2),
+        (2, 2),
+        (1, 1),
+    ]
+    assert runs[1][0].id == runs[2][0].id
 
 
 def test_a_video_is_processed_again_only_when_the_request_is_new(run, archive, tmp_path):

@@ -73,8 +73,9 @@ def test_trsm_passes_the_person_but_not_another_or_a_drifted_box(street, scorer)
 
 
 def test_the_embedding_knows_the_person(street, scorer):
-    own, other = scorer.embed(street, PALE_COAT), scorer.embed(street, DARK_COAT)
-    again = scorer.embed(*mirrored_and_dimmed(street, PALE_COAT))
+    own, other = scorer.embed(street, [PALE_COAT, DARK_COAT])
+    dimmed, box = mirrored_and_dimmed(street, PALE_COAT)
+    (again,) = scorer.embed(dimmed, [box])
     assert own @ own == pytest.approx(1, abs=1e-5)
     assert own @ again > own @ other + 0.2
 

@@ -1,5 +1,6 @@
 """A small archive whose every answer is known."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -22,6 +23,8 @@ TEACHER = (230, 40, 40)
 WALKER = Script(size=SIZE).stand(10).walk(6, 0.8).stand(10).away(12, back_at=0.3)
 WALKER = WALKER.stand(3, score=0.4).stand(5).away(4, State.CUT).stand(10).done()
 STILL = Script(0.7, size=SIZE).stand(18).away(2, State.OCCLUDED).done()
+GUEST = Script(0.5, size=SIZE).stand(40).away(20).done()
+PAIR = replace(WALKER, confidence=0.8, other_seconds=40, co_presenters=(GUEST,))
 
 
 def add_lecture(archive, video_id, track=None, day=None, **fields):

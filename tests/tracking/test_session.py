@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from lectrack.errors import InputError
 from lectrack.geometry import Box
 from lectrack.guidance import Absence, Guidance, Sighting
-from lectrack.tracking.session import WINDOW_SECONDS
 from lectrack.tracking.steps import Step
-from lectrack.tracking.survey import FEWEST_FRAMES
 from lectrack.trajectory import State
+from lectrack.video import open_video
+from tests.media import write_video
 from tests.tracking.stage import (
     BLUE,
     GREEN,
@@ -19,6 +19,7 @@ from tests.tracking.stage import (
     RED,
     Actor,
     Colours,
+    Inset,
     Stage,
     run,
     session,
@@ -44,7 +45,8 @@ def test_the_teacher_leaves_a_student_takes_the_board_and_the_teacher_returns():
     story = [(report.step, report.outcome) for report in reports]
     after = [step for step, _ in story[story.index((Step.FOLLOW, "out of view")) + 1 :]]
     assert after[0] is Step.SEARCH
-    assert after[-3:] == [Step.REIDENTIFY, Step.FOLLOW, Step.SETTLE]
+    assert after[-3:] == [Step.IDENTIFY, Step.CHOOSE, Step.REFINE]
+    assert after[-5:-3] == [Step.REIDENTIFY, Step.FOLLOW]
 
 
 def test_resuming_from_every_checkpoint_gives_the_same_track():
@@ -52,10 +54,10 @@ def test_resuming_from_every_checkpoint_gives_the_same_track():
     while result is None:
         with session(CLASS, checkpoint=checkpoint) as resumed:
             resumed.run_step()
-            checkpoint, result = (
-                resumed.checkpoint(),
-                None if resumed.next_step else resumed.result(),
-            )
+            while resumed.next_step in (Step.CHOOSE, Step.REFINE):
+                resumed.run_step()
+            checkpoint = resumed.checkpoint()
+            result = None if resumed.next_step else resumed.result()
     whole, _ = run(CLASS)
     np.testing.assert_array_equal(result.xywh, whole.xywh)
     np.testing.assert_array_equal(result.state, whole.state)
@@ -108,7 +110,8 @@ def test_the_tracker_stands_in_where_the_detector_is_blind():
 def test_an_empty_room_a_seated_student_or_a_picture_is_no_teacher(cast):
     track, reports = run(Stage(12, cast))
     assert states(track) == [State.ABSENT]
-    assert reports[-1].outcome == "no teacher"
+    assert reports[-2].outcome == "no teacher"
+    assert track.confidence > 0.8
 
 
 def test_half_a_body_above_the_audience_is_a_teacher_at_a_lectern():
@@ -117,24 +120,98 @@ def test_half_a_body_above_the_audience_is_a_teacher_at_a_lectern():
     assert wrong_frames(run(stage)[0], stage, teacher) == []
 
 
-def test_a_small_teacher_in_a_short_clip_is_measured_on_every_frame():
+@pytest.mark.parametrize("every_frame", [False, True])
+def test_every_frame_is_measured_only_when_asked(every_frame):
     teacher = Actor(RED, PACING, height=70, unseen=(3, 6))
     stage = Stage(9, [teacher])
-    track, _ = run(stage)
+    track, _ = run(stage, every_frame=every_frame)
     assert wrong_frames(track, stage, teacher) == []
-    assert np.mean(track.state[track.visible] == State.OBSERVED) > 0.95
+    assert (np.mean(track.state[track.visible] == State.OBSERVED) > 0.9) == every_frame
 
 
 def test_little_is_detected_while_nothing_moves():
     model = Colours()
     run(Stage(60, []), model=model)
-    assert model.detections <= 2 * FEWEST_FRAMES + 60 / WINDOW_SECONDS + 1
+    assert sum(model.batches) <= 8
 
 
-@pytest.mark.parametrize("box", [STUDENT.box(10), Box(150, 100, 0, 0)], ids=["box", "click"])
-def test_a_sighting_overrides_the_choice_and_covers_the_time_before_it(box):
-    track, _ = run(CLASS, Guidance((Sighting(10, box),)))
+def test_detections_are_asked_for_in_batches_and_every_stage_reports_progress():
+    model, shares, by_step = Colours(), [0.0], {}
+    with session(CLASS, model=model, progress=shares.append) as running:
+        while step := running.next_step:
+            running.run_step()
+            by_step[step] = shares[-1]
+    assert max(model.batches) > 1
+    assert shares == sorted(shares)
+    assert (
+        0
+        < by_step[Step.FOLLOW]
+        < by_step[Step.IDENTIFY]
+        < by_step[Step.CHOOSE]
+        < by_step[Step.REFINE]
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "sighting", [Sighting(10, STUDENT.box(10)), Sighting(10, Box(150, 100, 0, 0), replace=True)]
+)
+def test_a_box_replaces_the_choice_and_covers_the_time_before_it(sighting):
+    track, _ = run(CLASS, Guidance((sighting,)))
     assert wrong_frames(track, CLASS, STUDENT) == []
+
+
+def test_a_click_joins_a_change_of_clothes_to_the_track():
+    changed = Actor(GREEN, [(14, OFF_RIGHT), (16, 200), (19, 90), (22, 150)])
+    stage = Stage(22, [Actor(RED, [*PACING[:3], (9, 220), (12, OFF_RIGHT)]), changed])
+    before, _ = run(stage)
+    after, _ = run(stage, Guidance((Sighting(19, Box(110, 100, 0, 0)),)))
+    assert not before.visible[15 * RATE :].any()
+    assert after.visible[15 * RATE :].all()
+    np.testing.assert_array_equal(after.xywh[: 13 * RATE], before.xywh[: 13 * RATE])
+
+
+def test_a_box_on_somebody_whom_the_detector_never_finds_is_followed_by_the_tracker():
+    teacher = Actor(RED, [(0, 100), (12, 200)])
+    stage = Stage(12, [teacher])
+    track, _ = run(
+        stage, Guidance((Sighting(6, teacher.box(6)),)), model=Colours(blind_in=(0, 999))
+    )
+    assert wrong_frames(track, stage, teacher) == []
+
+
+def test_two_presenters_get_a_track_each_and_otherwise_only_a_mention():
+    first = Actor(RED, [(0, 20), (6, 100), (12, 20)])
+    second = Actor(GREEN, [(2, OFF_RIGHT), (4, 200), (8, 260), (12, 200)])
+    stage = Stage(12, [second, first, SEATED])
+    one, three = run(stage)[0], run(stage, presenters=3)[0]
+    assert wrong_frames(one, stage, first) == []
+    assert (one.co_presenters, one.other_seconds) == ((), pytest.approx(9.3, abs=0.7))
+    assert one.confidence < 0.9
+    for track, actor in zip(three.presenters, (first, second), strict=False):
+        assert wrong_frames(track, stage, actor) == []
+    assert (three.presenter(3).coverage, three.other_seconds) == (0, 0)
+
+
+def test_slides_are_a_cut_before_the_teacher_appears_and_while_they_are_away():
+    late = Stage(12, [Actor(RED, PACING)], slides=(0, 3))
+    assert states(run(late)[0]) == [State.CUT, State.OBSERVED]
+    away = run(Stage(22, [TEACHER], slides=(8, 12)))[0]
+    assert states(away)[1:-1] == [State.OUT_OF_VIEW, State.CUT, State.ABSENT]
+
+
+def test_a_frozen_camera_is_unknown_time():
+    track, _ = run(Stage(18, [Actor(RED, [*PACING, (18, 200)])], freeze=(5, 12)))
+    (gap,) = track.gaps()
+    assert (gap.start, gap.end) == pytest.approx((5, 12), abs=0.25)
+    assert track.absences() == []
+
+
+def test_an_inset_has_exits_at_its_own_edge_and_no_cut_at_a_new_slide():
+    teacher = Actor(RED, [(0, 200), (3, 100), (6, OFF_LEFT), (10, OFF_LEFT), (12, 100), (16, 200)])
+    track, _ = run(Inset(16, [teacher]))
+    assert states(track) == [State.OBSERVED, State.OUT_OF_VIEW, State.OBSERVED]
+    assert not track.shot.any()
 
 
 def test_a_marked_absence_has_no_boxes():
@@ -183,6 +260,35 @@ def test_any_story_gives_a_sound_trajectory(seconds, first, second, slides):
     assert (boxes[:, :2] >= 0).all()
     assert (boxes[:, :2] + boxes[:, 2:] <= (track.width + 0.11, track.height + 0.11)).all()
     assert ((scores >= 0) & (scores <= 1)).all()
-    assert (reports[0].step, reports[-1].step) == (Step.SURVEY, Step.SETTLE)
+    assert (reports[0].step, reports[-1].step) == (Step.SEARCH, Step.REFINE)
+    assert 0 <= track.confidence <= 1
     if slides[1] - slides[0] > 0.25 and slides[0] < track.time[-1] - 0.25:
         assert not track.visible[(track.time >= slides[0]) & (track.time < slides[1])].any()
+
+
+@settings(max_examples=6)
+@given(st.floats(6.5, 13), st.floats(0.1, 7))
+def test_a_true_absence_changes_nothing_outside_it(start, length):
+    end = min(start + length, 13.9)
+    before, after = run(CLASS)[0], run(CLASS, Guidance(absences=(Absence(start, end),)))[0]
+    outside = (before.time < start - 0.001) | (before.time >= end)
+    for name in ("state", "xywh", "score"):
+        np.testing.assert_array_equal(getattr(after, name)[outside], getattr(before, name)[outside])
+
+
+def test_a_resumed_run_gives_the_same_track_through_pyav(tmp_path):
+    stage = Stage(22, [TEACHER, STUDENT], slides=(17, 19), pan=[(1, 0), (1.4, 60)])
+    path = write_video(
+        tmp_path / "a.mp4", [f.rgb() for f in stage.frames()], rate=RATE, options={"g": "50"}
+    )
+    checkpoints = []
+    with session(open_video(path)) as running:
+        while running.next_step:
+            running.run_step()
+            checkpoints.append(running.checkpoint())
+        whole = running.result()
+    assert whole.coverage > 0.4
+    for checkpoint in checkpoints[1:-2:2]:
+        resumed, _ = run(open_video(path), checkpoint=checkpoint)
+        for name in ("state", "xywh", "score", "shot", "panning"):
+            np.testing.assert_array_equal(getattr(resumed, name), getattr(whole, name))

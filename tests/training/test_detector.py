@@ -21,7 +21,10 @@ class Scripted:
     def __init__(self, score):
         self.score = score
 
-    def detect(self, image, fine=False):
+    def detect(self, images, fine=False):
+        return [self._detect(image) for image in images]
+
+    def _detect(self, image):
         return Detections(np.array([[50.0, 10, 30, 30], [0, 0, 9, 9]]), np.array([self.score, 0.5]))
 
 
@@ -66,7 +69,7 @@ with contextlib.suppress(KeyboardInterrupt):
 calls.clear()
 figures = train_detector(data, run, cpu, shares.append)
 assert calls and shares == [1.0] and set(figures) == {"mAP50", "mAP50-95"}
-yolo.YoloDetector("room.pt", cpu).detect(numpy.zeros((64, 64, 3), "u1"))
+yolo.YoloDetector("room.pt", cpu).detect([numpy.zeros((64, 64, 3), "u1")])
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "room.pt", "set"]

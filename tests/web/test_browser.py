@@ -16,7 +16,7 @@ from lectrack.queries.review import Review
 from lectrack.settings import load_settings
 from lectrack.storage.rooms import RoomProfile
 from tests.flows.lectures import SCRIPTED, record, wait_for
-from tests.queries.lectures import LEFT, TEACHER, WALKER, add_lecture, film
+from tests.queries.lectures import LEFT, PAIR, TEACHER, WALKER, add_lecture, film
 from tests.storage.rows import job_of
 from tests.web.browser import FLAGS, dashboard
 
@@ -265,3 +265,28 @@ def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
     expect(page.get_by_role("row", name="Before corrections")).to_be_visible()
     scores = Review(library.lecture("e")).scores()
     assert (scores["current"].et, scores["uncorrected"].ed > 1) == (0, True)
+
+
+def test_each_of_two_presenters_has_a_box_a_page_and_corrections(
+    page, library, walker_video, started
+):
+    add_lecture(
+        library.archive,
+        "p",
+        PAIR,
+        uri=str(shutil.copy(walker_video, library.archive.home / "p.mp4")),
+    )
+    page.goto("/lectures/p#t=5")
+    shows_frame(page, 50)
+    boxes = page.locator("#box"), page.locator(".box.other")
+    for box, x in zip(boxes, ("48", "144"), strict=True):
+        expect(box).to_have_attribute("x", x)
+    page.get_by_role("link", name="Presenter 2").click()
+    expect(page.locator("#box")).to_have_attribute("x", "144")
+    page.get_by_role("link", name="Review").click()
+    page.get_by_role("button", name="point out the teacher").click()
+    page.get_by_label("replace them").check()
+    page.locator("#picture").click()
+    expect(page.get_by_role("link", name="Teacher replaced")).to_be_visible()
+    (said,) = Review(library.lecture("p").presenter(2)).corrections()
+    assert (said.replace, len(started)) == (True, 1)

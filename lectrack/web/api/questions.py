@@ -75,13 +75,13 @@ class Range:
 Within = Annotated[Range, Depends()]
 
 
-@within.get("/trajectory", response_model=Rows[rows.Sample])
+@within.get("/trajectory", response_model=Rows[rows.Sample | rows.PresenterSample])
 def boxes_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Response:
     """Every frame from `start` until `end`, or the frame on show `every` so many seconds."""
     return page.answer("trajectory", partial(lecture.trajectory, **vars(span)), whole=True)
 
 
-@within.get("/positions", response_model=Rows[rows.Position])
+@within.get("/positions", response_model=Rows[rows.Position | rows.PresenterPosition])
 def positions_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Response:
     return page.answer("positions", partial(lecture.positions, **vars(span)), whole=True)
 

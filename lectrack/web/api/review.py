@@ -30,6 +30,7 @@ class Click(Statement):
     time: float
     x: float
     y: float
+    replace: bool = False
 
 
 class Span(Statement):
@@ -48,8 +49,11 @@ def list_corrections(lecture: Tracked) -> list[Correction]:
 
 @router.post("/sightings", status_code=204)
 def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None:
-    """The teacher is the person at this pixel at this time. The video is tracked again."""
-    Review(lecture).point_out(click.time, click.x, click.y)
+    """Adds the person at this pixel to the track, or with `replace` tracks them instead.
+
+    The video is tracked again.
+    """
+    Review(lecture).point_out(click.time, click.x, click.y, click.replace)
     site.chores.work()
 
 

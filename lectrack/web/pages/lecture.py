@@ -10,7 +10,7 @@ from lectrack.analytics.positions import camera_moves
 from lectrack.queries import Lecture
 from lectrack.queries.review import Review
 from lectrack.trajectory import UNCERTAIN_SCORE
-from lectrack.web.context import AnyLecture, Site, TheSite, Tracked
+from lectrack.web.context import AnyLecture, Presenter, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
 from lectrack.web.pages import charts
 from lectrack.web.pages.rendering import render
@@ -22,10 +22,13 @@ router = APIRouter(prefix="/lectures/{id}")
 
 
 @router.get("")
-def lecture_page(request: Request, site: TheSite, lecture: AnyLecture) -> Response:
+def lecture_page(
+    request: Request, site: TheSite, lecture: AnyLecture, presenter: Presenter = None
+) -> Response:
     heading = _heading(site, lecture)
     if not lecture.tracked:
         return render(request, "untracked", **heading)
+    heading["lecture"] = lecture = lecture.presenter(presenter)
     summary = summarise(lecture.track, lecture.layout)
     return render(
         request,
@@ -66,10 +69,13 @@ def _heading(site: Site, lecture: Lecture) -> dict[str, Any]:
 
 
 def _player(site: Site, lecture: Lecture) -> dict[str, Any]:
+    first = lecture.only in (None, 1)
     return {
         "track": lecture.track,
+        "presenter": lecture.only or 1,
+        "whose": f"presenter={lecture.only}" if lecture.only else "",
         "timeline": charts.timeline(lecture.track, lecture.places),
-        "accuracy": site.library.select(lecture.video.id).accuracy(),
+        "accuracy": site.library.select(lecture.video.id).accuracy() if first else (),
         "uncertain": UNCERTAIN_SCORE,
         "most": MOST_LISTED,
     }

@@ -13,7 +13,7 @@ STATES = {
     "occluded": "Hidden",
     "cut": "Cut away",
     "absent": "Not there",
-    "damaged": "Damaged",
+    "damaged": "Damaged or frozen",
 }
 FILTERS: dict[str, Callable[..., str]] = {}
 

@@ -10,7 +10,7 @@ const POLL_MS = 1000;
 const root = find("#player");
 const video = root.querySelector("video");
 const slider = find("#seek");
-const { url, uncertain } = root.dataset;
+const { url, uncertain, presenter } = root.dataset;
 const labels = JSON.parse(root.dataset.labels);
 export const duration = Number(slider.max);
 
@@ -66,15 +66,20 @@ async function drawBox(time) {
   shown = time;
   const index = Math.floor((time + ROUNDING_SECONDS) / WINDOW_SECONDS);
   if (!video.paused && (index + 1) * WINDOW_SECONDS < duration) samples(index + 1);
-  const sample = (await samples(index)).findLast((row) => row.time <= time + ROUNDING_SECONDS);
+  const rows = await samples(index);
+  const rowOf = (number) =>
+    rows.findLast((row) => row.time <= time + ROUNDING_SECONDS && (row.presenter ?? 1) === Number(number));
+  const sample = rowOf(presenter);
   if (time !== shown || !sample) return;
-  const box = find("#box");
+  for (const box of root.querySelectorAll(".box[data-presenter]")) {
+    const { frame, score, x, y, w, h } = rowOf(box.dataset.presenter);
+    box.setAttribute("visibility", x === null ? "hidden" : "visible");
+    box.classList.toggle("doubt", score < uncertain);
+    box.dataset.frame = frame;
+    const sides = { x, y, width: w, height: h };
+    if (x !== null) for (const name in sides) box.setAttribute(name, sides[name]);
+  }
   const visible = sample.x !== null;
-  box.setAttribute("visibility", visible ? "visible" : "hidden");
-  box.classList.toggle("doubt", sample.score < uncertain);
-  box.dataset.frame = sample.frame;
-  const sides = { x: sample.x, y: sample.y, width: sample.w, height: sample.h };
-  if (visible) for (const name in sides) box.setAttribute(name, sides[name]);
   const status = find("#status");
   status.className = `status key ${sample.state}`;
   status.textContent = visible ? `In view · ${Math.round(sample.score * 100)}%` : labels[sample.state];

@@ -7,7 +7,7 @@ import { clock, duration, frameTime, now, pause, play, seek } from "./player.js"
 const NEAR_SECONDS = 3; // A clip begins a little before its stretch, and may stop a little after.
 const CLIP_SECONDS = 8;
 
-const { url, run } = find("#player").dataset;
+const { url, run, presenter } = find("#player").dataset;
 const [from, to] = [find("#from"), find("#to")];
 const checks = [...document.querySelectorAll("#checks button")];
 let current = -1;
@@ -53,7 +53,7 @@ function rangeOnShow() {
 }
 
 async function send(path, body, message) {
-  await request("POST", `${url}/${path}`, body);
+  await request("POST", `${url}/${path}?presenter=${presenter}`, body);
   say(message);
   await refresh();
 }
@@ -67,14 +67,14 @@ const picture = find("#picture");
 const pick = picker(picture, ([x, y]) => {
   const { width, height } = picture.viewBox.baseVal;
   setPicking(false);
-  const sighting = { time: frameTime(), x: x * width, y: y * height };
+  const sighting = { time: frameTime(), x: x * width, y: y * height, replace: find("#replace").checked };
   return send("sightings", sighting, "Saved. The lecture is being tracked again.");
 });
 
 function setPicking(on = find("#point").ariaPressed !== "true") {
   if (on) pause();
   find("#point").ariaPressed = String(on);
-  find("#pointing").hidden = !on;
+  find("#pointing").hidden = find("#instead").hidden = !on;
   pick(on);
 }
 

@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import State, Trajectory
 
 STEPS = {"f": Step.FOLLOW, "s": Step.SEARCH, "r": Step.REIDENTIFY}
+QUICK = [Step.CHOOSE, Step.REFINE]
+"""These take no time, and are left out of the journal."""
 
 
 def open_session(video, settings, guidance, checkpoint=None, progress=None):
@@ -25,7 +28,7 @@ def open_session(video, settings, guidance, checkpoint=None, progress=None):
         script = json.loads(video.read_text())
     except ValueError:
         raise VideoError(f"{video}: not a video") from None
-    return nullcontext(Session(script, guidance, checkpoint, progress))
+    return nullcontext(Session(script, settings, guidance, checkpoint, progress))
 
 
 class Session:
@@ -33,9 +36,10 @@ class Session:
 
     versions = {"tracker": "scripted"}  # noqa: RUF012
 
-    def __init__(self, script, guidance, checkpoint, progress):
+    def __init__(self, script, settings, guidance, checkpoint, progress):
+        self.presenters = settings.presenters
         self.script, self.guidance, self.report = script, guidance, progress
-        self.steps = [Step.SURVEY, *map(STEPS.get, script["plan"]), Step.SETTLE]
+        self.steps = [Step.SEARCH, *map(STEPS.get, script["plan"]), Step.IDENTIFY, *QUICK]
         self.taken = json.loads(checkpoint) if checkpoint else []
 
     @property
@@ -48,6 +52,9 @@ class Session:
 
     def run_step(self):
         number, step = len(self.taken), self.next_step
+        if step in QUICK:
+            self.taken.append(step)
+            return StepReport(step, 0, 0, "as scripted")
         with Path(self.script["journal"]).open("a") as journal:
             print(self.script["name"], number, os.getpid(), file=journal)
         self.misbehave(self.script["faults"].get(str(number)))
@@ -74,11 +81,12 @@ class Session:
         return json.dumps(self.taken).encode()
 
     def result(self):
-        seen = np.repeat([step == Step.FOLLOW for step in self.taken[1:-1]], 60)
+        seen = np.repeat([step == Step.FOLLOW for step in self.taken[1:-3]], 60)
         box = self.guidance.sightings[-1].box if self.guidance.sightings else (100, 50, 40, 120)
         state = np.where(seen, State.OBSERVED, State.OUT_OF_VIEW).astype(np.int8)
         xywh, score = np.where(seen[:, None], box, np.nan), np.where(seen, 0.9, np.nan)
         zeros = np.zeros(len(seen), int)
-        return Trajectory(
+        track = Trajectory(
             640, 360, np.arange(len(seen), dtype=float), state, xywh, score, zeros, zeros > 0
         )
+        return replace(track, co_presenters=(track,) * (self.presenters - 1))

@@ -1,0 +1,1 @@
+"""Stage 3, from tracklets to people. Every judgement of identity is made here."""

@@ -1,0 +1,1 @@
+"""Stage 2, from shots to tracklets: it follows people, without deciding who they are."""

@@ -1,0 +1,46 @@
+"""What a released commit stored still opens. Each folder is named after its commit."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from lectrack.queries import Library
+from lectrack.queries.review import Review
+from lectrack.settings import load_settings
+from lectrack.storage.requests import Request, submit
+from lectrack.storage.rooms import guidance_for
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def test_the_demo_as_d2f3470_stored_it():
+    home = load_settings().home
+    shutil.copytree(RELEASED / "d2f3470", home)
+    with closing(sqlite3.connect(home / "catalog.db")) as catalog:
+        catalog.executescript((home / "catalog.sql").read_text())
+    with Library() as library:
+        lecture, (row,) = library.lecture("demo.mp4"), library.select().videos("most_uncertain")
+        assert (row.course, row.room, row.presenters, row.confidence) == (
+            "Physics 1",
+            "Hall A",
+            1,
+            None,
+        )
+        track = lecture.track
+        assert (len(track), track.co_presenters, track.confidence) == (750, (), None)
+        assert track.coverage == pytest.approx(0.6307, abs=1e-4)
+        assert [zone.zone for zone in library.select().zones()] == ["board"]
+        assert [(it.truth, it.track, it.et) for it in library.select().accuracy()] == [
+            ("file", "current", 0), ("review", "current", 0), ("review", "uncorrected", 0),
+        ]  # fmt: skip
+        assert Review(lecture).truth().labelled.sum() == 125
+        assert set(Review(lecture).scores()) == {"current", "uncorrected"}
+        with library.archive.catalog.read() as session:
+            guidance = guidance_for(session, lecture.video)
+        assert [(it.time, it.replaces) for it in guidance.sightings] == [(6, True)]
+        assert [(it.start, it.end) for it in guidance.absences] == [(26, 29)]
+        assert not submit(library.archive, lecture.video.id, Request())
+        assert submit(library.archive, lecture.video.id, Request(presenters=2))
