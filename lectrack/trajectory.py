@@ -77,6 +77,8 @@ class Trajectory:
     """How sure the result is as a whole, a verdict of no teacher included. None if unknown."""
     other_seconds: float = 0.0
     """For how long somebody who was not tracked held the front, if that was long."""
+    possible_misses: tuple[tuple[float, float], ...] = ()
+    """From and to which second somebody was in view who may be the presenter, likeliest first."""
     co_presenters: "tuple[Trajectory, ...]" = ()
     """The tracks of presenters 2, 3 and so on, where several were asked for."""
 
@@ -142,6 +144,18 @@ class Trajectory:
         doubtful = runs(self.visible & (self.score < UNCERTAIN_SCORE))
         found = [self._stretch(a, b, State.OBSERVED) for a, b in doubtful]
         return sorted(found, key=lambda s: s.seconds * ((s.score or 0.0) - 1))[:count]
+
+    def missed(self) -> list[Stretch]:
+        """Of each possible miss, the longest stretch without a box, if that is most of it."""
+        found = []
+        for start, end in self.possible_misses:
+            first, stop = self.frame_at(start), self.frame_at(end) + 1
+            a, b = max(
+                runs(~self.visible[first:stop]), key=lambda it: it[1] - it[0], default=(0, 0)
+            )
+            if 2 * (b - a) > stop - first:
+                found.append(self._stretch(first + a, first + b, State(self.state[first + a])))
+        return found
 
     def _stretch(self, first: int, stop: int, state: State) -> Stretch:
         score = float(self.score[first:stop].mean()) if state is State.OBSERVED else None

@@ -73,6 +73,8 @@ def summary(trajectory: Trajectory) -> Iterator[str]:
             yield f"No teacher was found in {length} of video."
         else:
             yield f"{who} was not found."
+    if not trajectory.co_presenters and (missed := trajectory.missed()):
+        yield f"Somebody who was not tracked may be the teacher: {_spans(missed)}."
     if trajectory.confidence is not None:
         yield f"Confidence in this result: {trajectory.confidence:.0%}."
     if trajectory.other_seconds:

@@ -19,7 +19,7 @@ from lectrack.settings.tracking import MAX_PRESENTERS
 from lectrack.trajectory import Trajectory
 
 VERSION = 2
-"""Version 1 had one presenter, and no `confidence` or `other_seconds`."""
+"""Version 1 had one presenter, and nothing on how sure the result is."""
 KEY = b"lectrack"
 MAX_ROWS = 24 * 3600 * 60
 OF_THE_WHOLE = ("partial", "confidence", "other_seconds")
@@ -57,6 +57,7 @@ def to_parquet(trajectory: Trajectory) -> bytes:
         "presenters": len(tracks),
         "confidence": trajectory.confidence,
         "other_seconds": trajectory.other_seconds,
+        "possible_misses": trajectory.possible_misses,
     }
     table = pa.Table.from_arrays(
         list(columns.values()), names=list(columns), metadata={KEY: json.dumps(header)}
@@ -96,6 +97,7 @@ def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
             _to_numpy(table["panning"].combine_chunks().cast(pa.int8())).astype(bool),
         )
         whole = {name: header[name] for name in OF_THE_WHOLE if name in header}
+        whole["possible_misses"] = tuple((a, b) for a, b in header.get("possible_misses", ()))
         first, *others = (
             Trajectory(*(header["width"], header["height"], *parts), **whole)
             for parts in zip(*(np.split(array, presenters) for array in arrays), strict=True)

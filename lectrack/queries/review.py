@@ -26,7 +26,7 @@ LEAD_IN_SECONDS = 2.0
 """Shown before an appearance, so that a late one is noticed."""
 CLIP_SECONDS = 8.0
 
-Kind = Literal["doubt", "arrival", "return", "absence"]
+Kind = Literal["doubt", "miss", "arrival", "return", "absence"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Review:
     lecture: Lecture
 
     def checks(self) -> list[Check]:
-        """The least certain stretches, then each appearance, then the longest absences."""
+        """The least certain stretches, possible misses, each appearance, the longest absences."""
         track, labelled = self.lecture.track, self.truth().labelled
         unexplained = [s for s in track.absences() if s.state is not State.CUT]
         longest = sorted(unexplained, key=lambda s: -s.seconds)[:LONGEST_ABSENCES]
@@ -58,6 +58,7 @@ class Review:
 
         return [
             *(check("doubt", stretch) for stretch in track.least_certain(DOUBTS)),
+            *(check("miss", stretch) for stretch in track.missed()),
             *(
                 check("return" if number else "arrival", stretch, LEAD_IN_SECONDS)
                 for number, stretch in enumerate(track.tracklets())

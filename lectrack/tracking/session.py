@@ -135,7 +135,7 @@ class Session:
         timeline, times = self.scan.timeline, self.video.info.times
         own = choose(self._people, timeline, times, self._guidance, self._settings.presenters)
         self._choice = corrected(own, self._people, sighted, timeline)
-        found = sum(bool(presenter.segments) for presenter in self._choice.presenters)
+        found = sum(map(bool, self._choice.presenters))
         return f"{found} found" if found else "no teacher"
 
     def _refine(self) -> str:
@@ -147,8 +147,14 @@ class Session:
             reached = partial(self._reached, number)
             found = visits(presenter, self.video, scan, self._networks, sightings, reached)
             track = trajectory(self.video, scan.timeline, found, absences)
-            whole = round(choice.confidence, 3), round(choice.other_seconds, 1)
-            tracks.append(replace(track, confidence=whole[0], other_seconds=whole[1]))
+            tracks.append(
+                replace(
+                    track,
+                    confidence=round(float(choice.confidence), 3),
+                    other_seconds=round(choice.other_seconds, 1),
+                    possible_misses=choice.possible_misses,
+                )
+            )
         self._result = replace(tracks[0], co_presenters=tuple(tracks[1:]))
         return f"in view for {self._result.coverage:.0%}"
 

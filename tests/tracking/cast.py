@@ -81,7 +81,7 @@ class Cast:
 
     def tracked(self, presenter=1, **options):
         """The numbers of the tracklets in a presenter's track."""
-        segments = self.decide(**options).presenters[presenter - 1].segments
+        segments = self.decide(**options).presenters[presenter - 1]
         return sorted({segment.tracklet.id for segment in segments})
 
     def of(self, name):

@@ -29,7 +29,7 @@ def audience(cast, count=4, height=0.13):
 )
 def test_somebody_alone_presents_however_they_are_framed(box, walks):
     choice = Cast(60).add("t", LOOKS[0], 0, 60, box, walks=walks).decide()
-    assert choice.presenters[0].segments
+    assert choice.presenters[0]
     assert choice.confidence > 0.8
 
 
@@ -65,14 +65,15 @@ def test_a_film_above_the_teacher_is_not_the_teacher():
 )
 def test_no_teacher_is_a_verdict_with_a_confidence(cast):
     choice = cast.decide()
-    assert not choice.presenters[0].segments
+    assert not choice.presenters[0]
     assert choice.confidence > 0.8
 
 
 def test_a_close_choice_scores_low_until_both_are_asked_for():
     cast = Cast(220).add("a", LOOKS[0], 0, 95).add("b", LOOKS[1], 110, 220)
     one, two = cast.decide(), cast.decide(2)
-    assert max(one.presenters[0].segments.values()) < 0.7
+    assert max(one.presenters[0].values()) < 0.7
+    assert one.possible_misses == ((0, 94.8),)
     assert one.other_seconds == pytest.approx(95, abs=1)
     assert [cast.tracked(number, count=2) for number in (1, 2)] == [[1], [0]]
     assert (two.confidence > 0.95, two.other_seconds) == (True, 0)
@@ -104,6 +105,12 @@ def test_a_click_moves_a_segment_from_one_presenter_to_the_other():
     )
     said = {"count": 2, "sightings": [(2, {"presenter": 2})]}
     assert (cast.tracked(1, **said), cast.tracked(2, **said)) == ([0], [1, 2])
+
+
+def test_a_box_on_the_second_presenter_makes_them_the_first():
+    cast = Cast(220).add("a", LOOKS[0], 0, 120).add("b", LOOKS[1], 130, 220)
+    said = {"count": 2, "sightings": [(1, {"replace": True})]}
+    assert (cast.tracked(1, **said), cast.tracked(2, **said)) == ([1], [0])
 
 
 WARDROBE = {

@@ -133,15 +133,19 @@ def test_boundary_search_finds_a_visit_between_two_detections():
     assert visit.first.time <= 1.2 < 1.6 <= visit.last.time
 
 
-def test_a_second_look_finds_somebody_too_small_for_the_first():
+@pytest.mark.parametrize(
+    "listeners", [[], [Actor(GREEN, [(0, 230)], top=110, height=70, width=70)]]
+)
+def test_a_second_look_finds_somebody_too_small_for_the_first(listeners):
     class ShortSighted(Colours):
         def _detect(self, image):
             found = super()._detect(image)
             large = found.xywh[:, 3] > 40
             return Detections(found.xywh[large], found.score[large])
 
-    far = Actor(RED, [(0, 100), (9, 160)], height=26, width=12)
-    tracklet = max(scanned(Stage(9, [far]), ShortSighted()), key=lambda it: it.seconds)
+    far = Actor(RED, [(0, 100), (12, 180)], height=26, width=12)
+    found = scanned(Stage(12, [far, *listeners]), ShortSighted())
+    (tracklet,) = (it for it in found if it.box.h * WIDTH < 40)
     assert tracklet.seconds > 5
     assert iou(tracklet.last.box.scaled(WIDTH), far.box(tracklet.last.time)) > 0.6
 

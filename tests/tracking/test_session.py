@@ -17,6 +17,8 @@ from tests.tracking.stage import (
     OFF_RIGHT,
     RATE,
     RED,
+    ROOM,
+    WIDTH,
     Actor,
     Colours,
     Inset,
@@ -198,6 +200,24 @@ def test_slides_are_a_cut_before_the_teacher_appears_and_while_they_are_away():
     assert states(run(late)[0]) == [State.CUT, State.OBSERVED]
     away = run(Stage(22, [TEACHER], slides=(8, 12)))[0]
     assert states(away)[1:-1] == [State.OUT_OF_VIEW, State.CUT, State.ABSENT]
+
+
+def test_a_title_with_a_photograph_is_a_cut_too():
+    class Titled(Stage):
+        def picture(self, frame):
+            return (
+                super().picture(frame)
+                if frame >= 3 * RATE
+                else np.dstack([ROOM[::-1, -WIDTH:]] * 3)
+            )
+
+    assert states(run(Titled(12, [Actor(RED, PACING)]))[0]) == [State.CUT, State.OBSERVED]
+
+
+def test_somebody_frozen_in_the_picture_does_not_become_the_teacher():
+    teacher = Actor(RED, [*PACING, (14, OFF_RIGHT)])
+    stage = Stage(50, [teacher, Actor(GREEN, [(14, OFF_LEFT), (18, 200)])], freeze=(18, 50))
+    assert not run(stage)[0].visible[15 * RATE :].any()
 
 
 def test_a_frozen_camera_is_unknown_time():

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from lectrack.geometry import runs
 from lectrack.tracking.shots.reader import WindowReader
 from lectrack.tracking.shots.timeline import Timeline
 from tests.tracking.stage import HEIGHT, RATE, RED, WIDTH, Actor, Inset, Stage, slide
@@ -28,6 +29,7 @@ def edited(edit, seconds=9, actors=(TEACHER,)):
 def test_cuts_are_exact_and_slides_are_graphics():
     timeline = read(Stage(9, [TEACHER], slides=(3.15, 6.05)))
     assert [cut.frame for cut in timeline.cuts] == [63, 121]
+    assert timeline.same_setup([0]).tolist() == [True, False, True]
     assert [timeline.layout_at(frame).graphics for frame in (30, 90, 150)] == [False, True, False]
 
 
@@ -81,6 +83,6 @@ def test_a_repeated_picture_is_frozen_and_somebody_who_only_blinks_is_not():
         return picture
 
     frozen = Stage(12, [TEACHER], freeze=(3, 10))
-    assert np.divide(read(frozen).frozen(frozen.info.times), RATE).tolist() == [[3, 9.8]]
+    assert runs(read(frozen).frozen(frozen.info.times)) == [(61, 197)]
     calm = edited(blink, 12, [Actor(RED, [(0, 100)], still=True)])
-    assert read(calm).frozen(calm.info.times) == []
+    assert not read(calm).frozen(calm.info.times).any()

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from lectrack.cli import app
 from lectrack.errors import InputError
 from lectrack.formats.exports import load_track, save_track
+from lectrack.queries.review import Review
 from lectrack.storage.rooms import guidance_for
 from lectrack.trajectory import State
 from tests.queries.lectures import PAIR, SIZE, STILL, WALKER, add_lecture
@@ -77,6 +78,8 @@ def test_a_correction_is_about_one_presenter(pair, client):
 
 def test_a_doubtful_verdict_of_no_teacher_is_the_most_uncertain(library):
     nobody = Script(size=SIZE).away(60, State.ABSENT).done()
-    add_lecture(library.archive, "n", replace(nobody, confidence=0.55))
+    add_lecture(library.archive, "n", replace(nobody, confidence=0.55, possible_misses=((20, 30),)))
+    check = Review(library.lecture("n")).checks()[0]
+    assert (check.kind, check.start) == ("miss", 20)
     add_lecture(library.archive, "s", replace(STILL, confidence=0.99))
     assert [row.video for row in library.select().videos("most_uncertain")][:3] == ["n", "a", "s"]

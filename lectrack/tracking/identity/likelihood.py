@@ -92,7 +92,7 @@ class Likelihood:
             "new set-up": new_setup,
             "new set-up, upper body": new_setup * upper_body,
             "new set-up, at the front": new_setup * (chance(self._role) - 1),
-            "lesser role": (role - self._role).clip(0, 6),
+            "lesser role": (role - self._role).clip(0, 12),
             "contested": np.full(len(nearest), contested),
             "contested, distance": contested * familiar * distance.clip(0),
             "nearer to somebody beside": (1 - relit) * _excess(nearest, self._nearest_of(beside)),

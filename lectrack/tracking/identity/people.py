@@ -34,7 +34,6 @@ class People:
 
     def __init__(self, segments: Sequence[Segment], role: Floats, weights: Weights) -> None:
         self.segments, self.role, self._weights = segments, role, weights
-        self.seconds = np.array([segment.seconds for segment in segments])
 
     @cached_property
     def likelihood(self) -> Likelihood:

@@ -1,5 +1,7 @@
 """Chooses the presenters: those who hold the front for longest, if anybody does."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,22 +21,21 @@ PASSING_SECONDS, PASSING_SHARE = 10.0, 0.05
 ZONE_ODDS = 4.0
 """What a room's stage or ignored area adds to the log odds of holding the front, or takes away."""
 
-
-@dataclass(frozen=True)
-class Presenter:
-    segments: dict[Segment, float]
-    """In order, each with the chance that it shows the presenter. None if nobody was found."""
+Track = dict[Segment, float]
+"""A presenter's segments in order, each with the chance that it shows them."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    presenters: list[Presenter]
-    """As many as were asked for."""
+    presenters: list[Track]
+    """As many as were asked for. The track of one who was not found is empty."""
     confidence: float
     other_seconds: float
+    possible_misses: tuple[tuple[float, float], ...]
+    """From and to when somebody was in view who may be a presenter after all."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Candidate:
     membership: Floats
     seconds: float
@@ -48,47 +49,72 @@ def choose(
     people: People, timeline: Timeline, times: Floats, guidance: Guidance, count: int
 ) -> Choice:
     role = people.role + _zones(people, timeline, guidance)
-    passing = float(
-        np.clip(PASSING_SHARE * timeline.camera_seconds(times), COAST_SECONDS, PASSING_SECONDS)
+    clock = np.cumsum(np.diff(times, prepend=0) * ~timeline.frozen(times))
+    seconds = np.array([clock[s.last.frame] - clock[s.first.frame] for s in people.segments])
+    passing = np.clip(
+        PASSING_SHARE * timeline.camera_seconds(times), COAST_SECONDS, PASSING_SECONDS
     )
-    candidates = _candidates(people, role, passing, count + RIVALS)
+    candidates = _candidates(people, role, seconds, passing, count + RIVALS)
     plausible = sorted((c for c in candidates if c.plausibility > 0.5), key=lambda c: -c.presence)
     chosen = sorted(plausible[:count], key=lambda candidate: -candidate.seconds)
-    rest = [candidate for candidate in candidates if all(candidate is not c for c in chosen)]
+    rest = [candidate for candidate in candidates if candidate not in chosen]
     rival = max((c.presence * c.plausibility for c in rest), default=0)
-    presenters, confidence = [], 1.0
-    for candidate in chosen:
+    tracks, confidence = [Track() for _ in range(count)], 1.0
+    for track, candidate in zip(tracks, chosen, strict=False):
         sure = candidate.plausibility / (1 + (rival / candidate.presence) ** 4)
-        chances = zip(people.segments, candidate.membership.tolist(), strict=True)
-        presenters.append(Presenter({segment: sure * it for segment, it in chances if it > 0.5}))
-        doubtful = np.minimum(candidate.membership, 1 - candidate.membership) @ people.seconds
+        track |= track_of(people.segments, candidate.membership, sure)
+        doubtful = np.minimum(candidate.membership, 1 - candidate.membership) @ seconds
         confidence *= sure * candidate.seconds / (candidate.seconds + doubtful)
     if len(chosen) < count:
         confidence *= 1 - max((candidate.plausibility for candidate in rest), default=0)
-    longest = max((candidate.seconds for candidate in plausible[count:]), default=0)
-    long = longest > min(3 * PASSING_SECONDS, chosen[0].seconds / 3) if chosen else False
-    return Choice(presenters + [Presenter({})] * (count - len(chosen)), confidence, longest * long)
+    other = max((candidate.seconds for candidate in plausible[count:]), default=0)
+    long = bool(chosen) and other > min(3 * PASSING_SECONDS, chosen[0].seconds / 3)
+    return Choice(tracks, confidence, other * long, _possible_misses(people.segments, chosen, rest))
 
 
-def _candidates(people: People, role: Floats, passing: float, count: int) -> list[_Candidate]:
+def track_of(segments: Sequence[Segment], chances: Floats, sure: float = 1) -> Track:
+    """The likely ones of a person's segments, if the person is a presenter with chance `sure`."""
+    return {it: sure * own for it, own in zip(segments, chances.tolist(), strict=True) if own > 0.5}
+
+
+def _candidates(
+    people: People, role: Floats, seconds: Floats, passing: float, count: int
+) -> list[_Candidate]:
     """People grown, one after another, from the segment with the most presence that is left."""
-    presence = people.seconds * chance(2 * (role - 1))
+    presence = seconds * chance(2 * (role - 1))
     owner, claim, grown = np.full(len(role), -1), np.full(len(role), -np.inf), list[Person]()
     while len(grown) < count and (left := presence * (owner < 0)).any():
         person = people.person(int((left * people.likelihood.profiles.views.clip(0.1, 1)).argmax()))
-        # An earlier person keeps a segment unless this one matches it plainly better.
-        won = (person.chances > 0.5) & (person.evidence > claim + AT_CROSSING)
-        owner[won], claim[won] = len(grown), person.evidence[won]
+        # An earlier person keeps a segment unless this one matches it far better.
+        won = (person.chances > 0.5) & (person.evidence > claim)
+        owner[won], claim[won] = len(grown), 2 * person.evidence[won].clip(0) + AT_CROSSING
         grown.append(person)
     found = []
     for number, person in enumerate(grown):
         own = owner == number
-        if seconds := float(people.seconds[own].sum()):
-            behaves = chance(np.average(role[own], weights=people.seconds[own]))
-            plausibility = float(behaves / (1 + (passing / seconds) ** 4))
+        if presence[own].any():
+            total, behaves = seconds[own].sum(), chance(np.average(role[own], weights=seconds[own]))
+            plausibility = behaves / (1 + (passing / total) ** 4)
             chances = np.where(own, person.chances, person.chances.clip(max=0.5))
-            found.append(_Candidate(chances, seconds, float(presence[own].sum()), plausibility))
+            found.append(
+                _Candidate(chances, *map(float, (total, presence[own].sum(), plausibility)))
+            )
     return found
+
+
+def _possible_misses(
+    segments: Sequence[Segment], chosen: list[_Candidate], rest: list[_Candidate]
+) -> tuple[tuple[float, float], ...]:
+    """The tracklets most worth a look: near matches, and others who held the front."""
+    doubts = [c.membership * (c.membership <= 0.5) for c in chosen]
+    doubts += [c.membership * c.plausibility / (1 + 3 * len(chosen)) for c in rest]
+    worth: Counter[tuple[float, float]] = Counter()
+    for segment, doubt in zip(segments, np.max(doubts, axis=0) if doubts else (), strict=False):
+        if doubt > 0.1 and segment.seconds:
+            worth[segment.tracklet.first.time, segment.tracklet.last.time] += (
+                doubt * segment.seconds
+            )
+    return tuple(span for span, _ in worth.most_common(2 * RIVALS))
 
 
 def _zones(people: People, timeline: Timeline, guidance: Guidance) -> Floats:

@@ -9,13 +9,11 @@ from lectrack.geometry import iou
 from lectrack.guidance import Sighting
 from lectrack.tracking.identity.people import People
 from lectrack.tracking.identity.segments import Segment, split
-from lectrack.tracking.presenters.choice import Choice, Presenter
+from lectrack.tracking.presenters.choice import Choice, Track, track_of
 from lectrack.tracking.scan.tracklet import Tracklet, box_at
 from lectrack.tracking.scan.window_match import NEAR_MATCH
 from lectrack.tracking.shots.samples import SAMPLE_SECONDS
 from lectrack.tracking.shots.timeline import Timeline
-
-Track = dict[Segment, float]
 
 
 def corrected(
@@ -24,40 +22,33 @@ def corrected(
     """Each sighting comes with the tracklet of one point that `sightings.look_at` made of it."""
     if not sighted:
         return choice
-    tracks = [presenter.segments for presenter in choice.presenters]
-    replaced = {sighting.presenter for sighting, _ in sighted if sighting.replaces}
-    tracks = [{} if number in replaced else track for number, track in enumerate(tracks, 1)]
+    replaced = {sighting.presenter - 1 for sighting, _ in sighted if sighting.replaces}
+    tracks = [{} if own in replaced else track for own, track in enumerate(choice.presenters)]
     seeds: list[Track] = [{} for _ in tracks]
     for sighting, seen in sighted:
         own, (known, seed) = sighting.presenter - 1, _seed(people, seen, timeline)
-        segment = known.segments[seed]
+        segment, person = known.segments[seed], track_of(known.segments, known.person(seed).chances)
         seeds[own][segment] = 1.0
-        chances = zip(known.segments, known.person(seed).chances.tolist(), strict=True)
-        person = {other: chance for other, chance in chances if chance > 0.5}
-        elsewhere = {it for track in tracks if track is not tracks[own] for it in track}
-        if not sighting.replaces:  # Of another presenter's track, only the clicked segment moves.
-            person = {it: chance for it, chance in person.items() if it not in elsewhere}
-        if segment in tracks[own]:
-            # The choice was right, and is now as sure as the identity behind it.
+        holder = next((n for n, track in enumerate(tracks) if segment in track), None)
+        if holder == own:  # The choice was right, and is now as sure as the identity behind it.
             tracks[own] = {it: max(chance, person.get(it, 0)) for it, chance in tracks[own].items()}
-        else:
-            tracks[own] = _joined(tracks[own], person, segment)
+        elif holder is not None and sighting.replaces and not tracks[own]:
+            tracks[own], tracks[holder] = tracks[holder], choice.presenters[own]
+        else:  # Of another presenter's track, only the segment that was pointed at moves.
+            free = {
+                it: person[it]
+                for it in person
+                if not any(it in track for track in tracks if track is not tracks[own])
+            }
+            tracks[own] = _joined(tracks[own], free, segment)
+        tracks = [{it: track[it] for it in track if it is not segment} for track in tracks]
         tracks[own] = _beside(tracks[own], seeds[own]) | seeds[own]
-        for other in set(range(len(tracks))) - {own}:
-            mine = (it for it in tracks[other] if it not in tracks[own] or it in seeds[other])
-            tracks[other] = {it: tracks[other][it] for it in mine}
-    in_order = [dict(sorted(track.items(), key=lambda it: it[0].first.frame)) for track in tracks]
+    tracks = [dict(sorted(track.items(), key=lambda it: it[0].first.frame)) for track in tracks]
     seconds = [segment.seconds + SAMPLE_SECONDS for track in tracks for segment in track]
     confidence = np.average([it for track in tracks for it in track.values()], weights=seconds)
-    other_seconds = (
-        choice.other_seconds if tracks == [p.segments for p in choice.presenters] else 0.0
-    )
-    return replace(
-        choice,
-        presenters=[*map(Presenter, in_order)],
-        confidence=float(confidence),
-        other_seconds=other_seconds,
-    )
+    if [*map(set, tracks)] != [*map(set, choice.presenters)]:
+        choice = replace(choice, other_seconds=0.0, possible_misses=())
+    return replace(choice, presenters=tracks, confidence=float(confidence))
 
 
 def _joined(track: Track, person: Track, seed: Segment) -> Track:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lectrack.geometry import Floats
+from lectrack.geometry import Flags, Floats
 from lectrack.tracking.identity.segments import Segment
 from lectrack.tracking.logistic import Cues
 from lectrack.tracking.scan.prominence import UPRIGHT
@@ -61,10 +61,10 @@ def role_cues(segments: Sequence[Segment], timeline: Timeline, times: Floats) ->
     }
 
 
-def _behaviour(tracklet: Tracklet, frozen: list[tuple[int, int]]) -> tuple[float, ...]:
+def _behaviour(tracklet: Tracklet, frozen: Flags) -> tuple[float, ...]:
     """Restlessness, suppleness, travel and the camera's motion, from 0 up; the crowd's size."""
     crowd = float(np.median([it.crowd for it in tracklet.observations]))
-    motions = [m for m in tracklet.motions if not any(a < m.frame <= b for a, b in frozen)]
+    motions = [motion for motion in tracklet.motions if not frozen[motion.frame]]
     if not motions:
         return 0.0 if tracklet.motions else 0.5, 0.5, 0.0, 0.0, crowd
     steady = sum(motion.steady_seconds for motion in motions)

@@ -30,8 +30,10 @@ def trajectory(
         opening, _ = _outermost(video, timeline, visit, -1)
         closing, cause = _outermost(video, timeline, visit, 1)
         span = slice(opening.frame, closing.frame + 1)
-        rows = np.array([(p.time, *p.box, p.score) for p in (opening, *visit.points, closing)])
-        rows[:, 1:5] = _within(rows[:, 1:5], visit.pane, 1 / info.width)
+        known = opening, *visit.points, closing
+        rows = np.array([(p.time, *p.box, p.score) for p in known])
+        panes = np.array([timeline.pane_of(p.frame, p.box) for p in known])
+        rows[:, 1:5] = _within(rows[:, 1:5], panes, timeline.aspect, 1 / info.width)
         for column in range(5):
             values[span, column] = np.interp(times[span], rows[:, 0], rows[:, column + 1])
         state[span], state[span.stop :] = State.INTERPOLATED, cause
@@ -57,43 +59,40 @@ def trajectory(
 def _mark_what_is_shown(
     state: Ints, timeline: Timeline, visits: list[Visit], times: Floats
 ) -> None:
-    """Graphics are a cut wherever they fall, and a frozen camera tells nothing."""
-    unseen, shown = state > State.INTERPOLATED, np.zeros(len(state), bool)
+    """Graphics and other views are a cut wherever they fall, and a frozen camera tells nothing."""
+    unseen, shots = state > State.INTERPOLATED, {visit.shot for visit in visits}
+    edges = [0, *(cut.frame for cut in timeline.cuts), len(state)]
+    for (start, stop), same in zip(pairwise(edges), timeline.same_setup(shots), strict=True):
+        # Back in the room, the presenter is not cut away from: they have yet to appear.
+        waiting = np.logical_and.accumulate(unseen[start:stop])
+        state[start:stop][waiting] = State.ABSENT if same else State.CUT
     exact = {timeline.first: 0} | {cut.after: cut.frame for cut in timeline.cuts}
     starts = [exact.get(layout.frame, layout.frame) for layout in timeline.layouts]
-    for layout, start, stop in zip(timeline.layouts, starts, [*starts[1:], None], strict=True):
-        shown[start:stop] = layout.graphics
-    # Back in the room, the presenter is not cut away from: they have yet to appear.
-    shots = list(pairwise([0, *(cut.frame for cut in timeline.cuts), len(state)]))
-    for shot in {visit.shot for visit in visits}:
-        room = slice(*shots[shot])
-        state[room][np.logical_and.accumulate(unseen[room])] = State.ABSENT
-    state[unseen & shown] = State.CUT
-    for first, last in timeline.frozen(times):
-        span = slice(first + 1, len(state) if last == timeline.last else last + 1)
-        state[span][~unseen[span]] = State.DAMAGED
+    for layout, span in zip(timeline.layouts, pairwise([*starts, len(state)]), strict=True):
+        state[slice(*span)][unseen[slice(*span)] & layout.graphics] = State.CUT
+    state[timeline.frozen(times) & ~unseen] = State.DAMAGED
 
 
 def _outermost(video: Video, timeline: Timeline, visit: Visit, way: int) -> tuple[Point, State]:
     """The visit's last frame, or for a `way` of -1 its first, and what happens beyond it."""
     times, outwards = video.info.times, visit.points[::way]
     end, inner = outwards[-1], outwards[-3:][0]
-    box, score = end.box, end.score * UNSEEN
+    box, score, pane = end.box, end.score * UNSEEN, timeline.pane_of(end.frame, end.box)
     if end.frame == (timeline.last if way > 0 else timeline.first):
         frame, cause, score = (len(times) - 1 if way > 0 else 0), State.ABSENT, end.score
     elif end.frame == timeline.shot_around(end.frame)[way > 0]:
         cut = timeline.cuts[visit.shot - (way < 0)]
         damage = any(cut.before < start <= cut.after for start, _ in timeline.damaged)
         frame, cause = cut.frame - (way > 0), State.ABSENT if damage else State.CUT
-    elif leaving := _leaving(times, end, inner, way, visit.pane):
+    elif leaving := _leaving(times, end, inner, way, pane):
         (frame, box), cause = leaving, State.OUT_OF_VIEW
     else:
         before, after = sorted((end.frame, frame_at(times, end.time + way * SAMPLE_SECONDS)))
         change = sharpest_change(video.frames(before, after + 1), box)
         frame = end.frame if change is None else change - (way > 0)
-        cause = State.OUT_OF_VIEW if at_boundary(box, visit.pane) else State.OCCLUDED
-    return Point(
-        frame, float(times[frame]), box, score if frame != end.frame else end.score, False
+        cause = State.OUT_OF_VIEW if at_boundary(box, pane) else State.OCCLUDED
+    return end if frame == end.frame else Point(
+        frame, float(times[frame]), box, score, False
     ), cause
 
 
@@ -116,8 +115,10 @@ def _leaving(
     return None
 
 
-def _within(xywh: Floats, pane: Box, pixel: float) -> Floats:
-    corner, end = np.array(pane[:2]), np.add(pane[:2], pane[2:])
+def _within(xywh: Floats, panes: Floats, aspect: float, pixel: float) -> Floats:
+    """Boxes cut to the sides of their panes, and to the top and bottom of the frame."""
+    corner = panes[:, :2] * (1, 0)
+    end = np.column_stack([panes[:, 0] + panes[:, 2], np.full(len(panes), aspect)])
     low = xywh[:, :2].clip(corner, end - pixel)
     high = np.minimum(xywh[:, :2] + xywh[:, 2:], end)
     return np.hstack([low, np.maximum(high - low, pixel)])

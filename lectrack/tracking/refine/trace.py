@@ -4,14 +4,15 @@ The detector picks up late somebody who is half hidden, and misses some poses al
 learned tracker, with TRSM as its judge, fills in what that leaves out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from lectrack.geometry import Box, iou
 from lectrack.tracking.scan.boundary import completed, cut_off
 from lectrack.tracking.scan.deepsort import MEMORY_SECONDS
-from lectrack.tracking.scan.tracklet import Point, Tracklet, box_at
+from lectrack.tracking.scan.scanner import Scan
+from lectrack.tracking.scan.tracklet import Point, box_at
 from lectrack.tracking.scan.window_match import COAST_SECONDS, FAR_MATCH
 from lectrack.tracking.shots.samples import SAMPLE_SECONDS, colour, frame_alone
 from lectrack.tracking.templates import TemplateTracker
@@ -21,18 +22,19 @@ from lectrack.video.base import Frame, Video
 
 def trace(
     video: Video,
+    scan: Scan,
     networks: TemplateTracker,
     visit: list[Point],
     limit: int,
-    pane: Box,
-    tracklets: Sequence[Tracklet],
+    reached: Callable[[int], None],
 ) -> list[Point]:
     """The points beyond the visit, nearest first, towards the frame `limit` but short of it.
 
-    It gives up where the person is lost, or on one of the `tracklets` that is somebody else's.
+    It gives up where the person is lost, or on somebody else's tracklet.
     """
     inwards = visit[::-1] if limit > visit[-1].frame else visit
     end, points = inwards[0], inwards[:1]
+    pane = scan.timeline.pane_of(end.frame, end.box)
     if abs(limit - end.frame) <= 1 or cut_off(end.box, pane):
         return []
     # Whatever ended the visit may hide part of the person, so the first template comes from within.
@@ -46,21 +48,22 @@ def trace(
     templates, speed = networks.enrol(colour(first), clear.box), np.zeros(2)
     networks.update(templates, colour(latest), end.box)
     for frame in _outwards(video, end, limit):
+        reached(frame.index)
         last = points[-1]
         seconds = abs(frame.time - last.time)
         if seconds > COAST_SECONDS or cut_off(last.box, pane):
             break
         if found := networks.find(templates, colour(frame), last.box.moved(*speed * seconds)):
             box = completed(found[0], pane)
-            if abs(frame.time - end.time) > MEMORY_SECONDS and _taken(tracklets, frame.time, box):
+            if abs(frame.time - end.time) > MEMORY_SECONDS and _taken(scan, frame.time, box):
                 break
             points.append(Point(frame.index, frame.time, box, found[1] * end.score, True))
             speed = np.subtract(box.centre, last.box.centre) / seconds
     return points[1:]
 
 
-def _taken(tracklets: Sequence[Tracklet], time: float, box: Box) -> bool:
-    there = (t for t in tracklets if t.first.time <= time <= t.last.time)
+def _taken(scan: Scan, time: float, box: Box) -> bool:
+    there = (t for t in scan.tracklets if t.first.time <= time <= t.last.time)
     return any(iou(box_at(tracklet.points, time), box) > FAR_MATCH for tracklet in there)
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lectrack.geometry import Box
 from lectrack.guidance import Sighting
 from lectrack.tracking.identity.segments import jump
-from lectrack.tracking.presenters.choice import Presenter
+from lectrack.tracking.presenters.choice import Track
 from lectrack.tracking.refine.every_frame import follow_every_frame
 from lectrack.tracking.refine.trace import trace
 from lectrack.tracking.scan.boundary import cut_off
 from lectrack.tracking.scan.scanner import Scan
 from lectrack.tracking.scan.tracklet import Point
 from lectrack.tracking.scan.window_match import COAST_SECONDS
+from lectrack.tracking.shots.timeline import Timeline
 from lectrack.tracking.templates import TemplateTracker
 from lectrack.trajectory import frame_at
 from lectrack.video.base import Video, VideoInfo
@@ -22,19 +22,18 @@ from lectrack.video.base import Video, VideoInfo
 class Visit:
     points: list[Point]
     """Each score is the chance that the box is on the presenter."""
-    pane: Box
     shot: int
 
-    def leads_to(self, other: "Visit") -> bool:
+    def leads_to(self, other: "Visit", timeline: Timeline) -> bool:
         """Whether the presenter can be taken to have stayed in view from this to the other."""
         last, first = self.points[-1], other.points[0]
-        longest = COAST_SECONDS / (3 if cut_off(last.box, self.pane) else 1)
-        near = first.time - last.time <= longest and jump(last, first) is not None
-        return near and self.shot == other.shot
+        leaving = cut_off(last.box, timeline.pane_of(last.frame, last.box))
+        soon = first.time - last.time <= COAST_SECONDS / (3 if leaving else 1)
+        return soon and self.shot == other.shot and jump(last, first) is not None
 
 
 def visits(
-    presenter: Presenter,
+    track: Track,
     video: Video,
     scan: Scan,
     networks: TemplateTracker,
@@ -42,37 +41,39 @@ def visits(
     reached: Callable[[int], None],
 ) -> list[Visit]:
     """Each is lengthened as far as its shot and its neighbours allow."""
-    found, done = _joined(presenter), list[Visit]()
+    timeline, done = scan.timeline, list[Visit]()
+    found = _joined(track, timeline)
     for visit, later in zip(found, [*found[1:], None], strict=False):
         before = done[-1].points[-1].frame if done else -1
         if not (points := [point for point in visit.points if point.frame > before]):
             continue
-        first, last = scan.timeline.shot_around(points[0].frame)
+        first, last = timeline.shot_around(points[0].frame)
         limit = min(later.points[0].frame, last + 1) if later else last + 1
         if networks.settings.every_frame:
             # An unbroken track outweighs a later likeness, but not a later sighting.
             told = any(sighting.time > points[-1].time for sighting in sightings)
             points, limit = _as_drawn(points, sightings, video.info), limit if told else last + 1
-            points = follow_every_frame(video, networks, points, limit, visit.pane, reached)
+            pane = timeline.pane_of(points[-1].frame, points[-1].box)
+            points = follow_every_frame(video, networks, points, limit, pane, reached)
         else:
-            points += trace(video, networks, points, limit, visit.pane, scan.tracklets)
-        earlier = trace(video, networks, points, max(first - 1, before), visit.pane, scan.tracklets)
+            points += trace(video, scan, networks, points, limit, reached)
+        earlier = trace(video, scan, networks, points, max(first - 1, before), reached)
         visit.points = earlier[::-1] + points
-        if done and done[-1].leads_to(visit):
+        if done and done[-1].leads_to(visit, timeline):
             visit.points = done.pop().points + visit.points
         done.append(visit)
         reached(visit.points[-1].frame)
     return done
 
 
-def _joined(presenter: Presenter) -> list[Visit]:
+def _joined(track: Track, timeline: Timeline) -> list[Visit]:
     found, previous = list[Visit](), None
-    for segment, chance in presenter.segments.items():
-        points = [point._replace(score=point.score * chance) for point in segment.points]
-        visit = Visit(points, segment.tracklet.pane, segment.shot)
-        if found and (segment.previous is previous or found[-1].leads_to(visit)):
-            visit.points[:0] = found.pop().points
-        found.append(visit)
+    for segment, chance in track.items():
+        visit = Visit([p._replace(score=p.score * chance) for p in segment.points], segment.shot)
+        if found and (segment.previous is previous or found[-1].leads_to(visit, timeline)):
+            found[-1].points += visit.points
+        else:
+            found.append(visit)
         previous = segment
     return found
 

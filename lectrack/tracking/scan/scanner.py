@@ -12,6 +12,7 @@ from lectrack.tracking.scan.deepsort import rejoin
 from lectrack.tracking.scan.lighting import Lighting
 from lectrack.tracking.scan.linker import IDLE_SECONDS, Linker, Scene
 from lectrack.tracking.scan.observer import Found, Observer
+from lectrack.tracking.scan.prominence import UPRIGHT
 from lectrack.tracking.scan.tracklet import Tracklet
 from lectrack.tracking.shots.reader import Memory, Window, WindowReader
 from lectrack.tracking.shots.timeline import Timeline
@@ -36,6 +37,8 @@ class Scan:
     """Theirs."""
     judged: int = -1
     """The sample on which candidates were last compared with them."""
+    searched: float = -IDLE_SECONDS
+    """When it last searched while following."""
     finished: bool = False
 
     @property
@@ -86,7 +89,7 @@ class Scanner:
         """Until whoever holds the front is lost."""
         scan, lead, until = self._scan, self._scan.lead_in_view, self._now + STEP_SECONDS
         assert lead and scan.templates
-        while self._now < until and self._advance(searching=False):
+        while self._now < until and self._advance(searching=self._search_is_due(lead)):
             if not scan.lead_in_view:
                 if scan.timeline.shot_of(lead.last.frame) < len(scan.timeline.cuts):
                     return "cut"
@@ -129,6 +132,13 @@ class Scanner:
             scan.templates = self._networks.enrol(image, lead.box)
         scan.lead = lead.id
         return f"{'back' if returned else 'in view'} since {lead.first.time:.1f} s"
+
+    def _search_is_due(self, lead: Tracklet) -> bool:
+        """Somebody seated may be a listener, so now and then look for a presenter far behind."""
+        waited = self._now - self._scan.searched >= IDLE_SECONDS
+        if due := waited and lead.box.h < UPRIGHT * lead.box.w:
+            self._scan.searched = self._now
+        return due
 
     def _advance(self, searching: bool) -> bool:
         """Take in one window, unless the video has ended."""

@@ -77,6 +77,10 @@ class Window:
         timeline.last = self.samples[-1].frame.index
         if len(self.samples) == 1:
             timeline.first = timeline.last
+        if len(timeline.views) <= len(timeline.cuts):
+            view = cv2.resize(self.samples[-1].thumbnail, (16, 9), interpolation=cv2.INTER_AREA)
+            lighter = np.asarray(view, np.float16).ravel() > np.median(view)
+            timeline.views.append(np.where(lighter, 1, -1).astype(np.float16))
 
 
 class WindowReader:

@@ -1,12 +1,14 @@
 """What the camera and the recorder did, as far as the video has been read."""
 
 from bisect import bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from lectrack.geometry import Box, Floats
+from lectrack.geometry import Box, Flags, Floats, intersection
+from lectrack.tracking.arrays import Array
 
 FROZEN_SECONDS = 5.0
 """Nobody holds perfectly still for this long."""
@@ -48,6 +50,8 @@ class Timeline:
     """Frames, start and stop."""
     layouts: list[Layout] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)
+    views: list[Array] = field(default_factory=list)
+    """How each shot opens: 1 for each cell of a coarse grid that is lighter than most, else -1."""
     first: int = 0
     last: int = 0
     """The first and the latest sample."""
@@ -64,6 +68,17 @@ class Timeline:
     def layout_at(self, frame: int) -> Layout:
         return self.layouts[max(bisect_right(self.layouts, frame, key=lambda it: it.frame) - 1, 0)]
 
+    def pane_of(self, frame: int, box: Box) -> Box:
+        """Somebody beside the pane is bounded by the frame."""
+        pane = self.layout_at(frame).pane
+        return pane if intersection(box, pane) else self.layouts[0].pane
+
+    def same_setup(self, shots: Collection[int]) -> Flags:
+        """Which shots show the view that any of these does: three cells in four agree."""
+        views = np.array(self.views, np.float32)
+        alike = (views @ views[list(shots)].T).max(axis=1) > views.shape[1] / 2
+        return np.asarray(alike | np.isin(np.arange(len(views)), list(shots)))
+
     @property
     def aspect(self) -> float:
         """The frame's height. The video opens with no pane but the frame."""
@@ -74,11 +89,10 @@ class Timeline:
         edges = times[[*(layout.frame for layout in self.layouts), self.last]]
         return float(np.diff(edges) @ [not layout.graphics for layout in self.layouts])
 
-    def frozen(self, times: Floats) -> list[tuple[int, int]]:
-        """The first and last sample of each long pause in which one picture is repeated."""
-        return [
-            (pause.first, pause.last)
-            for pause in self.pauses
-            if times[pause.last] - times[pause.first] >= FROZEN_SECONDS
-            and 2 * pause.repeats > pause.steps
-        ]
+    def frozen(self, times: Floats) -> Flags:
+        """The frames of each long pause in which one picture is repeated."""
+        frozen = np.zeros(len(times), bool)
+        for first, last, steps, repeats in self.pauses:
+            if times[last] - times[first] >= FROZEN_SECONDS and 2 * repeats > steps:
+                frozen[first + 1 : None if last == self.last else last + 1] = True
+        return frozen
