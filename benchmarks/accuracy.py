@@ -64,7 +64,7 @@ def show(name: str, total: Counter) -> None:
     print(
         f"{name:32} failed {total['failed']}/{total['clips']}  ET {total['ET']}",
         *(f" {figure} {total[figure]:.2f} s" for figure in ("ED", "TD", "astray")),
-        f" sure {sure:.2f} s",
+        f" sure {abs(sure):.2f} s",
         flush=True,
     )
 

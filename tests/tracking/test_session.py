@@ -253,6 +253,7 @@ def test_a_room_profile_guides_the_choice(zone):
     ("sighting", "cause"),
     [
         (Sighting(1, Box(400, 10, 40, 100)), "outside"),
+        (Sighting(1, Box(100, 50, 40, 100), presenter=0), "numbered from 1"),
         (Sighting(99, Box(10, 10, 40, 100)), "no frame at 99"),
         (Sighting(1, Box(300, 10, 0, 0)), "nobody was found"),
     ],
@@ -312,3 +313,9 @@ def test_a_resumed_run_gives_the_same_track_through_pyav(tmp_path):
         resumed, _ = run(open_video(path), checkpoint=checkpoint)
         for name in ("state", "xywh", "score", "shot", "panning"):
             np.testing.assert_array_equal(getattr(resumed, name), getattr(whole, name))
+
+
+def test_a_student_who_comes_in_by_the_door_that_the_teacher_left_by_is_not_tracked():
+    teacher = Actor(RED, [(0, 60), (3, 200), (6, 80), (9, 150), (10, 150)], unseen=(10.4, 99))
+    stage = Stage(17, [teacher, Actor(GREEN, [(12, 150), (17, 100)], unseen=(0, 11.4))])
+    assert wrong_frames(run(stage)[0], stage, teacher) == []

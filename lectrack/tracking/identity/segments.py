@@ -15,7 +15,7 @@ from lectrack.tracking.identity.whitening import appearance_changes
 from lectrack.tracking.scan.boundary import at_boundary, cut_off, share_in_pane
 from lectrack.tracking.scan.deepsort import MEMORY_SECONDS
 from lectrack.tracking.scan.tracklet import Observation, Point, Tracklet
-from lectrack.tracking.scan.window_match import SIZE_RATIO
+from lectrack.tracking.scan.window_match import COAST_SECONDS, SIZE_RATIO
 from lectrack.tracking.shots.timeline import Timeline
 
 AT_BOUNDARY, IN_MID_FRAME, AT_CROSSING, ALONE = 0.3, 1.0, 3.0, 8.0
@@ -69,8 +69,8 @@ def jump(last: Point, first: Point) -> float | None:
 def _segments(tracklet: Tracklet, timeline: Timeline) -> list[Segment]:
     frames, pane = [point.frame for point in tracklet.points], tracklet.pane
     shot, ends = timeline.shot_of(frames[0]), timeline.shot_around(frames[0])
-    changes = (*tracklet.leaps, *appearance_changes(tracklet.observations))
-    stops = {bisect_right(frames, frame): ALONE for frame in changes}
+    stops = {bisect_right(frames, frame): ALONE for frame in tracklet.leaps}
+    stops |= dict(_stop_after(tracklet, it) for it in appearance_changes(tracklet.observations))
     stops |= {bisect_right(frames, frame): AT_CROSSING for frame in tracklet.crossings}
     stops |= dict.fromkeys(_turns_at_the_edge(tracklet), AT_BOUNDARY)
     for stop, point in ((0, tracklet.first), (len(frames), tracklet.last)):
@@ -84,6 +84,20 @@ def _segments(tracklet: Tracklet, timeline: Timeline) -> list[Segment]:
             Segment(tracklet, points, seen, shot, stops[a], stops[b], found[-1] if a else None)
         )
     return found
+
+
+def _stop_after(tracklet: Tracklet, frame: int) -> tuple[int, float]:
+    """Where to cut, and the cost, when appearance changes after the observation on a frame.
+
+    If the person went unseen before the next observation, another may have taken their place.
+    """
+    frames = [point.frame for point in tracklet.points]
+    following = next(it.frame for it in tracklet.observations if it.frame > frame)
+    first, stop = bisect_right(frames, frame), bisect_right(frames, following)
+    gaps = np.diff([point.time for point in tracklet.points[first - 1 : stop]])
+    if gaps.max(initial=0) > COAST_SECONDS / 2:
+        return first + int(gaps.argmax()), AT_CROSSING
+    return first, ALONE
 
 
 def _turns_at_the_edge(tracklet: Tracklet) -> set[int]:

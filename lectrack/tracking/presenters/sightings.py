@@ -19,6 +19,8 @@ def check_guidance(guidance: Guidance, info: VideoInfo) -> None:
     name, end = info.path.name, info.times[-1] + np.diff(info.times[-2:]).sum()
     for sighting in guidance.sightings:
         time, box = sighting.time, sighting.box
+        if sighting.presenter < 1:
+            raise InputError("presenters are numbered from 1")
         if not 0 <= time <= end:
             raise InputError(f"{name} lasts {end:.2f} s, so there is no frame at {time:g} s")
         if min(box.w, box.h) < 0 or not Box(0, 0, info.width, info.height).contains(*box.centre):

@@ -100,14 +100,13 @@ def _unsure(match: WindowMatch, row: int, arrivals: list[int]) -> bool:
     column, path = match.pairs[row], match.forwards[row]
     weight, shares = match.weights[row, column], share_in_pane(path, match.tracklets[row].pane)
     ducked_out = shares[1:-1].min() < min(LEAVING_SHARE, shares[0] / 2, shares[-1] / 2)
-    if weight < SURE_MATCH or ducked_out:
+    if weight < SURE_MATCH or ducked_out or match.distance(row, column) > OTHER_PERSON:
         return True
     others, walking = np.arange(len(match.tracklets)) != row, match.walking
     rivals = np.vstack(
         [match.forwards[others & (walking | walking[row])], match.backwards[arrivals]]
     )
     if not crosses(path, rivals).any():
-        # Somebody who met nobody has only turned round, unless they were replaced at the edge.
-        return bool(shares.min() < 0.999) and match.distance(row, column) > OTHER_PERSON
+        return False
     clear = match.found.quality(column) > 0.5 and weight >= SAME_IOU
     return not (clear and match.distance(row, column) < OTHER_PERSON / 2)

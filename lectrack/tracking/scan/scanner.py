@@ -173,7 +173,7 @@ class Scanner:
     def _read_batch(self) -> None:
         """Read as many windows as may be held, and detect at all of their ends at once."""
         held, wanted = 0, []
-        while held < self._reader.capacity and (window := self._reader.read()):
+        while 2 * held < self._reader.capacity and (window := self._reader.read()):
             samples, found = window.samples, dict[int, Found]()
             self._ready.append((window, found))
             held += len(samples)

@@ -28,13 +28,12 @@ def shows_graphics(grey: Image, pane: Box) -> bool:
 def find_pane(grey: Image, live: Flags, known: Box) -> Box:
     """The rectangle that holds the camera's picture, given the thumbnail's moving pixels.
 
-    The pane that is `known` stays while its borders do, unless the motion lies in another.
+    If the motion shows none, the pane that is `known` stays while its borders do.
     """
     whole, shaded = whole_frame(grey), shading(grey)
     cores = [_core(shaded, blob) for blob in sorted(blobs(live, 5), key=lambda b: b.area)[-1:]]
     if known != whole:
-        elsewhere = cores and not known.contains(*cores[0].centre)
-        cores.insert(1 if elsewhere else 0, _shrunk(known))
+        cores.append(_shrunk(known))
     panes = (_enclosing(grey, shaded, core) for core in cores)
     return next((pane for pane in panes if pane != whole), whole)
 

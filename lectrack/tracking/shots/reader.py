@@ -92,7 +92,7 @@ class WindowReader:
         self._samples: Iterator[Sample] = map(Sample.of, frames)
         self._decoder = ThreadPoolExecutor(1, "lectrack-decode")
         self._ahead: deque[Future[Sample | None]] = deque()
-        self.capacity = min(max(round(READ_AHEAD_PIXELS / (info.width * info.height)), 2), 32)
+        self.capacity = min(max(round(READ_AHEAD_PIXELS / (info.width * info.height)), 2), 48)
         """How many samples may be held in memory at once."""
         for _ in range(self.capacity):
             self._read_one_more()
