@@ -1,24 +1,17 @@
 """What each part of the method is worth on the labelled clips: `python -m benchmarks.ablation`."""
 
 import argparse
-import hashlib
-from collections.abc import Sequence
+from collections import Counter
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.accuracy import errors, show, tracked
 from benchmarks.clips import clips_in
-from lectrack.evaluation.reid import score
-from lectrack.geometry import Floats, Image, iou
-from lectrack.models.base import Detections, Detector
-from lectrack.models.loading import load_models
-from lectrack.settings import load_settings
+from lectrack.geometry import Floats, iou
 from lectrack.tracking.logistic import shipped
-from lectrack.tracking.session import Session
-from lectrack.video import open_video
 
 
 def last_frame_only(neighbours: Floats, candidates: Floats) -> Floats:
@@ -36,55 +29,35 @@ def heaviest_for_each(weights: Floats) -> dict[int, int]:
 
 
 METHOD = "lectrack.tracking"
-WITHOUT = {
+AFTER_THE_SCAN = {
     "nothing": nullcontext(),
+    "whitening": patch(f"{METHOD}.identity.whitening.SHRINKAGE", np.inf),
+    "tracing": patch(f"{METHOD}.refine.visits.trace", lambda *_: []),
+    "backtracking": patch.dict(shipped("identity"), backtracking=0.0),
+}
+IN_THE_SCAN = {
     "TRSM gate": patch(f"{METHOD}.templates.TemplateTracker.reliability", lambda *_: 1.0),
+    "DeepSORT": patch(f"{METHOD}.scan.scanner.rejoin", lambda *_: None),
     "neighbour matching": patch.multiple(
         f"{METHOD}.scan.window_match", mean_iou=last_frame_only, match=heaviest_for_each
     ),
-    "backtracking": patch.dict(shipped("identity"), backtracking=0.0),
-    "DeepSORT": patch(f"{METHOD}.scan.scanner.rejoin", lambda *_: None),
-    "tracing": patch(f"{METHOD}.refine.visits.trace", lambda *_: []),
-    "whitening": patch(f"{METHOD}.identity.whitening.SHRINKAGE", np.inf),
 }
-
-
-class Remembering:
-    """A detector that looks at each picture once, however many variants ask."""
-
-    def __init__(self, detector: Detector) -> None:
-        self._detector, self.version = detector, detector.version
-        self._seen: dict[bytes, Detections] = {}
-
-    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
-        keys = [hashlib.sha1(image.tobytes()).digest() for image in images]
-        for key, image in zip(keys, images, strict=True):
-            if key not in self._seen:
-                (self._seen[key],) = self._detector.detect([image], fine)
-        return [self._seen[key] for key in keys]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=Path, default=Path("../shared/bench/clips"))
-    parser.add_argument("--groups", nargs="+", default=["classroom", "lookalike"])
-    options, settings = parser.parse_args(), load_settings()
-    models = load_models(settings)
-    models = replace(models, detector=Remembering(models.detector))
-    clips = [c for c in clips_in([options.clips], Path()) if c.case["group"] in options.groups]
-    for part, removal in WITHOUT.items():
-        totals = {group: np.zeros(3) for group in options.groups}
-        for clip in clips:
-            with (
-                removal,
-                Session(open_video(clip.video), models, settings, clip.guidance) as session,
-            ):
-                while session.next_step:
-                    session.run_step()
-                found = score(session.result(), clip.truths[0])
-            totals[clip.case["group"]] += found.et, found.ed, found.td
-        figures = (f"{k} {et:.0f} / {ed:.2f} s / {td:.2f} s" for k, (et, ed, td) in totals.items())
-        print(f"without {part:20}", *figures, sep="  ", flush=True)
+    parser.add_argument("--group", default="lookalike")
+    parser.add_argument("--cache", type=Path, default=Path("build/scans"))
+    options = parser.parse_args()
+    for part, removal in (AFTER_THE_SCAN | IN_THE_SCAN).items():
+        cache = options.cache / f"without {part}" if part in IN_THE_SCAN else options.cache
+        total: Counter = Counter()
+        with removal:
+            for clip in clips_in([options.clips], cache):
+                if clip.case["group"] == options.group:
+                    total.update(errors(clip, tracked(clip, None)))
+        show(f"without {part}", total)
 
 
 if __name__ == "__main__":
