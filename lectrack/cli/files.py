@@ -31,8 +31,10 @@ def score(
     from lectrack.formats.exports import load_track
     from lectrack.formats.truth import read_truth
 
-    trajectory = load_track(track).presenter(presenter or 1)
-    metrics = reid.score(trajectory, read_truth(truth, trajectory, identity))
+    trajectory = load_track(track)
+    if presenter:
+        trajectory = trajectory.presenter(presenter)
+    metrics = reid.score_closest(trajectory, read_truth(truth, trajectory, identity))
     print(json.dumps(metrics.as_json()) if as_json else "\n".join(metrics.lines()))
 
 

@@ -66,3 +66,8 @@ def score(track: Trajectory, truth: Truth) -> Metrics:
             seconds.sum() / durations.sum() if durations.any() else truth.labelled.mean()
         ),
     )
+
+
+def score_closest(track: Trajectory, truth: Truth) -> Metrics:
+    """The figures of the presenter whom the truth fits best, since it labels only one person."""
+    return min((score(each, truth) for each in track.presenters), key=lambda metrics: metrics.ed)

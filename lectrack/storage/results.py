@@ -146,7 +146,7 @@ def _put_metrics(archive: Archive, lease: Lease, metrics: reid.Metrics | None) -
 def _score(archive: Archive, video: Video, track: Trajectory) -> reid.Metrics | None:
     with _truth(archive, video) as path:
         try:
-            return reid.score(track, read_truth(path, track)) if path else None
+            return reid.score_closest(track, read_truth(path, track)) if path else None
         except InputError as error:  # Name the file as the user knows it, not our copy.
             raise InputError(str(error).removeprefix(f"{path and path.parent}/")) from None
 

@@ -1,11 +1,12 @@
 import runpy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lectrack.evaluation.reid import score
+from lectrack.evaluation.reid import score, score_closest
 from lectrack.formats.exports import load_track, save_track
 from lectrack.formats.truth import Truth, read_truth
 from lectrack.trajectory import State, Trajectory
@@ -72,3 +73,13 @@ def test_it_agrees_with_the_benchmarks_own_scorer(shared, tmp_path):
             [theirs[name] for name in ("ET", "ED", "TD", "returns")]
         )
         assert (ours.iou or 0) * theirs["visible"] == pytest.approx(theirs["overlap"])
+
+
+@pytest.mark.parametrize(("labelled", "wrong"), [("aaaa", 0), ("bbbb", 1)])
+def test_the_truth_is_scored_against_the_presenter_whom_it_labels(labelled, wrong):
+    first, second, theirs = (
+        np.array([PLACES[each] for each in text], float) for text in ("aaaa", "bbb.", labelled)
+    )
+    time = np.arange(4.0)
+    pair = replace(track_of(first, time), co_presenters=(track_of(second, time),))
+    assert score_closest(pair, Truth(theirs, np.ones(4, bool))).ed == wrong
