@@ -253,6 +253,7 @@ def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
     expect(page.locator("#box")).to_be_hidden()
 
     page.get_by_role("button", name="point out the teacher").click()
+    page.get_by_label("replace them").check()
     click_at(page, "#picture", 0.44, 0.5)
     expect(page.locator("#job")).to_be_visible()
     wait_until_tracked(library, "e")
