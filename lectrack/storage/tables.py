@@ -103,7 +103,7 @@ class Run(SQLModel, table=True):
     frames: int
     duration: float
     coverage: float
-    """Like the tracklets, events, metrics and summary, it is the first presenter's."""
+    """Like the tracklets, events and summary, it is the first presenter's."""
     partial: bool
     presenters: int = 1
     confidence: float | None = None

@@ -14,7 +14,7 @@ from lectrack.geometry import runs
 from lectrack.tracking.identity.whitening import appearance_changes
 from lectrack.tracking.scan.boundary import at_boundary, cut_off, share_in_pane
 from lectrack.tracking.scan.deepsort import MEMORY_SECONDS
-from lectrack.tracking.scan.tracklet import Observation, Point, Tracklet
+from lectrack.tracking.scan.tracklet import Observation, Point, PointSeries, Tracklet
 from lectrack.tracking.scan.window_match import COAST_SECONDS, SIZE_RATIO
 from lectrack.tracking.shots.timeline import Timeline
 
@@ -25,7 +25,7 @@ REACH, SPEED = 0.3, 0.8
 
 
 @dataclass(eq=False)
-class Segment:
+class Segment(PointSeries):
     tracklet: Tracklet
     points: list[Point]
     observations: list[Observation]
@@ -36,18 +36,6 @@ class Segment:
     """The segment before it in its tracklet."""
     links: dict[int, float] = field(default_factory=dict)
     """The segments that can come just before it, each with its cost."""
-
-    @property
-    def first(self) -> Point:
-        return self.points[0]
-
-    @property
-    def last(self) -> Point:
-        return self.points[-1]
-
-    @property
-    def seconds(self) -> float:
-        return self.last.time - self.first.time
 
 
 def split(tracklets: Iterable[Tracklet], timeline: Timeline) -> list[Segment]:

@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from lectrack.geometry import Box, Flags, iou
+from lectrack.geometry import Box, Flags, Floats, iou
 from lectrack.models.base import Detections
 from lectrack.tracking.scan import doubts
 from lectrack.tracking.scan.boundary import LEAVING_SHARE, at_boundary, share_in_pane
@@ -134,7 +134,7 @@ def _begin(number: int, match: WindowMatch, column: int) -> Tracklet:
 def _extend(tracklet: Tracklet, match: WindowMatch, row: int) -> None:
     column, window, found = match.pairs[row], match.window, match.found
     score, path = float(found.detections.score[column]), match.path(row)
-    _record_motion(tracklet, match, row)
+    _record_motion(tracklet, window, path)
     if tracklet.last.frame == window[0].frame.index:
         speed = velocity(window, path)
         if len(window) == 2 and len(tracklet.points) > 1:
@@ -158,8 +158,7 @@ def _extend(tracklet: Tracklet, match: WindowMatch, row: int) -> None:
     tracklet.points.append(Point(now.index, now.time, tracklet.box, score, True))
 
 
-def _record_motion(tracklet: Tracklet, match: WindowMatch, row: int) -> None:
-    window, path = match.window, match.path(row)
+def _record_motion(tracklet: Tracklet, window: list[Sample], path: Floats) -> None:
     changes = restless(window, path)
     at_rest = np.diff([sample.frame.time for sample in window]) * (steady(window, path) | ~changes)
     shift = np.diff(centres(window, path)[[0, -1], 0]).item() / tracklet.box.h

@@ -151,15 +151,14 @@ class Scanner:
             return False
         window, found = self._ready.popleft()
         samples = window.samples
-        opens_a_shot = len(samples) == 1 or samples[-1].change.cut
-        linked = samples[:-1] if opens_a_shot else samples
+        linked = samples[:-1] if window.opens_a_shot else samples
         for people in found.values():
             people.lighting = scan.lighting
         if len(linked) - 1 in found and len(linked) > 1:
             self._linker.cover(linked, found[len(linked) - 1], searching)
         elif len(linked) > 1:
             self._linker.hold(linked, window.layouts[0].pane)
-        if opens_a_shot:
+        if window.opens_a_shot:
             self._linker.restart(found[len(samples) - 1])
         window.add_to(scan.timeline)
         if not (
@@ -177,11 +176,10 @@ class Scanner:
             samples, found = window.samples, dict[int, Found]()
             self._ready.append((window, found))
             held += len(samples)
-            opens_a_shot = len(samples) == 1 or bool(samples[-1].change.cut)
-            end = len(samples) - 1 - opens_a_shot
+            end = len(samples) - 1 - window.opens_a_shot
             if not all(sample.still for sample in samples[1 : end + 1]):
                 wanted.append((found, end, samples[end], window.layouts[0].pane))
-            if opens_a_shot:
+            if window.opens_a_shot:
                 wanted.append((found, end + 1, samples[-1], window.layouts[-1].pane))
         detections = self._observer.detect([it[2] for it in wanted], [it[3] for it in wanted])
         for (found, index, *_), result in zip(wanted, detections, strict=True):

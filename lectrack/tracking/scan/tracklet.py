@@ -62,8 +62,26 @@ class Motion(NamedTuple):
     """See `flow.deformation`. It is measured only on those who are followed closely."""
 
 
+class PointSeries:
+    """What a tracklet and its segments share: points in the order of time."""
+
+    points: list[Point]
+
+    @property
+    def first(self) -> Point:
+        return self.points[0]
+
+    @property
+    def last(self) -> Point:
+        return self.points[-1]
+
+    @property
+    def seconds(self) -> float:
+        return self.last.time - self.first.time
+
+
 @dataclass(eq=False)
-class Tracklet:
+class Tracklet(PointSeries):
     id: int
     points: list[Point]
     box: Box
@@ -83,18 +101,6 @@ class Tracklet:
     """The earlier tracklet that DeepSORT takes for the same person."""
     backtracked: list[tuple[int, float]] = field(default_factory=list)
     """Earlier tracklets, each with the tracker's confidence, less λ, that this is that person."""
-
-    @property
-    def first(self) -> Point:
-        return self.points[0]
-
-    @property
-    def last(self) -> Point:
-        return self.points[-1]
-
-    @property
-    def seconds(self) -> float:
-        return self.last.time - self.first.time
 
     @property
     def usual_box(self) -> Box:

@@ -56,6 +56,11 @@ class Window:
     """As it stands after the last sample."""
     pauses: list[Pause] = field(default_factory=list)
 
+    @property
+    def opens_a_shot(self) -> bool:
+        """Whether the last sample is the video's first, or follows a cut."""
+        return len(self.samples) == 1 or bool(self.samples[-1].change.cut)
+
     def add_to(self, timeline: Timeline) -> None:
         for before, after in pairwise(self.samples):
             step = before.frame.index, after.frame.index
