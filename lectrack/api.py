@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from lectrack.errors import InputError
 from lectrack.guidance import Guidance
 from lectrack.models.loading import is_hub_name, load_models
@@ -52,6 +54,13 @@ def open_session(
         session = Session(reader, load_models(settings), settings, guidance, checkpoint, progress)
         on_failure.pop_all()
         return session
+
+
+def check_models(settings: TrackingSettings) -> dict[str, str]:
+    """Load the models, detect on a blank picture, and give their versions."""
+    models = load_models(settings)
+    models.detector.detect([np.zeros((360, 640, 3), np.uint8)])
+    return models.versions
 
 
 def hub_models(settings: TrackingSettings) -> list[str]:

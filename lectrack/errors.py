@@ -14,4 +14,9 @@ class VideoError(InputError):
 
 
 class ModelError(LectrackError):
-    """A model cannot be found, fetched or loaded."""
+    """A model cannot be found, fetched, loaded or run. No recording is at fault."""
+
+
+def first_line(error: BaseException) -> str:
+    """What a library's error says, cut to fit in one of our messages."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from lectrack.errors import LectrackError, ModelError
+from lectrack.errors import ModelError, first_line
 from lectrack.settings import Settings
 
 MEND_OPENCV = (
@@ -21,8 +21,8 @@ def examine(settings: Settings) -> bool:
     for name, check, remedy in _CHECKS:
         try:
             print(f"ok     {name:9} {check(settings)}", flush=True)
-        except (LectrackError, ImportError, OSError) as error:
-            print(f"FAULT  {name:9} {error}\n{'':17}{remedy}", flush=True)
+        except Exception as error:  # Drivers and libraries fail in ways of their own.
+            print(f"FAULT  {name:9} {first_line(error)}\n{'':17}{remedy}", flush=True)
             well = False
     return well
 
@@ -65,13 +65,9 @@ def _device(settings: Settings) -> str:
 
 def _models(settings: Settings) -> str:
     """Networks load when first used, so this downloads and exports the detector if need be."""
-    import numpy as np
+    from lectrack.api import check_models
 
-    from lectrack.models.loading import load_models
-
-    models = load_models(settings)
-    models.detector.detect([np.zeros((360, 640, 3), np.uint8)])
-    return ", ".join(models.versions.values())
+    return ", ".join(check_models(settings).values())
 
 
 def _database(settings: Settings) -> str:

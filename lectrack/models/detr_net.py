@@ -9,6 +9,15 @@ from torch.nn import functional
 
 WIDTH, HEADS, HIDDEN, LAYERS, QUERIES, CLASSES, PERSON = 256, 8, 2048, 6, 100, 92, 1
 RESNET_50 = (3, 4, 6, 3)
+CONFIGURATION = {
+    "model_type": "detr",
+    "activation_function": "relu",
+    "dilation": False,
+    "position_embedding_type": "sine",
+    "encoder_attention_heads": HEADS,
+    "decoder_attention_heads": HEADS,
+}
+"""What is implemented here, of the choices that leave the shapes of the weights the same."""
 
 
 class Bottleneck(nn.Module):
@@ -34,8 +43,8 @@ def _convolution(inputs: int, outputs: int, size: int, stride: int) -> tuple[nn.
 
 def _resnet() -> nn.Sequential:
     net = nn.Sequential()
-    stem = (*_convolution(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
-    for name, module in zip(("conv1", "bn1", "relu", "pool"), stem, strict=True):
+    stem = (nn.Identity(), *_convolution(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
+    for name, module in zip(("input", "conv1", "bn1", "relu", "pool"), stem, strict=True):
         net.add_module(name, module)
     for stage, depth in enumerate(RESNET_50):
         width = 64 << stage
@@ -62,6 +71,20 @@ class Attention(nn.Module):
         return out
 
 
+class FeedForward(nn.Module):
+    """Written as 1×1 convolutions, which in 8 bits run twice as fast as linear layers do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.input, self.relu = nn.Identity(), nn.ReLU()
+        self.fc1, self.fc2 = nn.Conv2d(WIDTH, HIDDEN, 1), nn.Conv2d(HIDDEN, WIDTH, 1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        row = self.input(tokens.transpose(1, 2)[:, :, None])
+        out: Tensor = self.fc2(self.relu(self.fc1(row)))[:, :, 0].transpose(1, 2)
+        return out
+
+
 class Layer(nn.Module):
     """An encoder layer, or with `decodes` a decoder layer."""
 
@@ -70,14 +93,13 @@ class Layer(nn.Module):
         self.self_attn, self.self_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
         if decodes:
             self.encoder_attn, self.encoder_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
-        self.fc1, self.fc2 = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, WIDTH)
-        self.final_layer_norm = nn.LayerNorm(WIDTH)
+        self.feed_forward, self.final_layer_norm = FeedForward(), nn.LayerNorm(WIDTH)
 
     def forward(self, x: Tensor, position: Tensor, *memory: Tensor) -> Tensor:
         x = self.self_attn_layer_norm(x + self.self_attn(x + position, x + position, x))
         if memory:
             x = self.encoder_attn_layer_norm(x + self.encoder_attn(x + position, *memory))
-        out: Tensor = self.final_layer_norm(x + self.fc2(self.fc1(x).relu()))
+        out: Tensor = self.final_layer_norm(x + self.feed_forward(x))
         return out
 
 
@@ -120,10 +142,18 @@ class Detr(nn.Module):
         def rename(name: str) -> str:
             for part in ("model.", "conv_encoder.", "layers."):
                 name = name.replace(part, "")
-            return name.replace("decoder.layernorm", "layernorm")
+            return name.replace("decoder.layernorm", "layernorm").replace(".fc", ".feed_forward.fc")
 
-        self.load_state_dict({rename(name): value for name, value in checkpoint.items()})
+        tensors = {rename(name): value for name, value in checkpoint.items()}
+        for name in tensors:
+            if name.endswith(("fc1.weight", "fc2.weight")):
+                tensors[name] = tensors[name][..., None, None]
+        self.load_state_dict(tensors)
         return self.eval()
+
+    @property
+    def convolutional_parts(self) -> list[nn.Module]:
+        return [self.backbone, *(part for part in self.modules() if isinstance(part, FeedForward))]
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         pixels = (images.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.deviation

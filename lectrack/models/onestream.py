@@ -28,6 +28,10 @@ SAME_IOU = 0.5
 """Cells whose boxes overlap by more than this have found the same person."""
 
 
+def tracker_version(preset: str, weights: Path | None) -> str:
+    return f"{preset} {fingerprint(weights or SHIPPED_TRACKER)}"
+
+
 class OneStreamTracker:
     """`weights` is a file from `lectrack train tracker`, or OSTrack's own checkpoint."""
 
@@ -38,8 +42,7 @@ class OneStreamTracker:
         self.steady = self.preset.dense
         if weights is None and self.preset is not COMPACT:
             raise ModelError(f"the {preset} tracker needs the path of its authors' checkpoint")
-        path = weights or SHIPPED_TRACKER
-        self.version = f"{preset} {fingerprint(path)}"
+        self.version = tracker_version(preset, weights)
 
         @cache
         def network() -> "OneStream":
@@ -47,7 +50,7 @@ class OneStreamTracker:
             from lectrack.models.onestream_net import OneStream
 
             built = OneStream(self.preset)
-            load_weights(built, path)
+            load_weights(built, weights or SHIPPED_TRACKER)
             return built
 
         def encoder() -> "TemplateEncoder":

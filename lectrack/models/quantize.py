@@ -1,6 +1,6 @@
-"""Marks a convolutional network for 8-bit arithmetic, which OpenVINO then carries out."""
+"""Marks a network's convolutions for 8-bit arithmetic, which OpenVINO then carries out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn
@@ -20,18 +20,20 @@ class _Weights(nn.Module):
         return torch.fake_quantize_per_channel_affine(weight, self.scale, zero, 0, -128, 127)
 
 
-def quantize(backbone: nn.Module, calibrate: Callable[[], object]) -> None:
-    """Round every ReLU's output, over the range it takes in `calibrate()`, and the weights.
+def quantize(parts: Iterable[nn.Module], calibrate: Callable[[], object]) -> None:
+    """Round the weights, and each convolution's input over the range it takes in `calibrate()`.
 
-    The first convolution reads pixels rather than a ReLU, and is left as it is.
+    A convolution must read a ReLU, or an `Identity` that marks an input with either sign.
     """
-    peaks = {module: 1e-6 for module in backbone.modules() if isinstance(module, nn.ReLU)}
+    modules = [module for part in parts for module in part.modules()]
+    peaks = {module: 1e-6 for module in modules if isinstance(module, nn.ReLU | nn.Identity)}
 
-    def watch(module: nn.ReLU, _: object, output: Tensor) -> None:
-        peaks[module] = max(peaks[module], float(output.max()))
+    def watch(module: nn.ReLU | nn.Identity, _: object, output: Tensor) -> None:
+        peaks[module] = max(peaks[module], float(output.abs().max()))
 
-    def rounded(module: nn.ReLU, _: object, output: Tensor) -> Tensor:
-        return torch.fake_quantize_per_tensor_affine(output, peaks[module] / 255, 0, 0, 255)
+    def rounded(module: nn.ReLU | nn.Identity, _: object, output: Tensor) -> Tensor:
+        low, high = (0, 255) if isinstance(module, nn.ReLU) else (-128, 127)
+        return torch.fake_quantize_per_tensor_affine(output, peaks[module] / high, 0, low, high)
 
     hooks = [module.register_forward_hook(watch) for module in peaks]
     with torch.no_grad():
@@ -39,5 +41,5 @@ def quantize(backbone: nn.Module, calibrate: Callable[[], object]) -> None:
     for module, hook in zip(peaks, hooks, strict=True):
         hook.remove()
         module.register_forward_hook(rounded)
-    for convolution in [m for m in backbone.modules() if isinstance(m, nn.Conv2d)][1:]:
+    for convolution in (module for module in modules if isinstance(module, nn.Conv2d)):
         parametrize.register_parametrization(convolution, "weight", _Weights(convolution.weight))

@@ -3,7 +3,8 @@
 import hashlib
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from lectrack import __version__
+from lectrack.errors import LectrackError, ModelError, first_line
 
 if TYPE_CHECKING:
     import torch
@@ -52,21 +54,53 @@ class Runtime:
         `key` must change whenever the weights do. `build` is not called when an export is cached,
         so it is the place to import torch.
         """
-        if self.device != "cpu":
-            from lectrack.models.cuda import CudaNetwork
+        with self.faults(key):
+            if self.device == "cpu":
+                network = self._exported(key, build, examples)
+            else:
+                from lectrack.models.cuda import CudaNetwork
 
-            return CudaNetwork(build(), self.device, examples)
-        ov = import_openvino()
+                network = CudaNetwork(build(), self.device, examples)
+        return self.faults(key)(lambda *inputs: network(*inputs))
+
+    @contextmanager
+    def faults(self, name: str) -> Iterator[None]:
+        """Whatever a network raises is the machine's fault, and never the recording's."""
+        try:
+            yield
+        except LectrackError:
+            raise
+        except Exception as error:
+            cause = f"cannot run {name} on {self.device}: {first_line(error)}"
+            raise ModelError(f"{cause}; `lectrack doctor` checks this machine") from error
+
+    def _exported(
+        self, key: str, build: "Callable[[], torch.nn.Module]", examples: Sequence[Array]
+    ) -> Network:
         shapes = [(example.shape, example.dtype.name) for example in examples]
         digest = hashlib.sha256(f"{__version__} {key} {shapes}".encode()).hexdigest()[:16]
         path = self.cache / f"{digest}.xml"
-        if not path.exists():
-            self.cache.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock")):
-                if not path.exists():
-                    _export(build(), examples, path)
-        request = ov.Core().compile_model(path, "CPU", _CPU_OPTIONS).create_infer_request()
-        return lambda *inputs: request.infer(inputs, share_inputs=True).to_tuple()
+        if network := _compiled(path):
+            return network
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if network := _compiled(path):
+                return network
+            _export(build(), examples, path)
+            return _compile(path)
+
+
+def _compiled(path: Path) -> Network | None:
+    """None if the export is missing or damaged."""
+    with suppress(RuntimeError):
+        return _compile(path) if path.exists() else None
+    return None
+
+
+def _compile(path: Path) -> Network:
+    options = _CPU_OPTIONS | {"CACHE_DIR": str(path.parent / "compiled")}
+    request = import_openvino().Core().compile_model(path, "CPU", options).create_infer_request()
+    return lambda *inputs: request.infer(inputs, share_inputs=True).to_tuple()
 
 
 _CPU_OPTIONS = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}

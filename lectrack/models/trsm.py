@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 SHIPPED_TRSM = SHIPPED / "trsm.safetensors"
 
 
+def trsm_version(weights: Path | None) -> str:
+    return f"trsm {fingerprint(weights or SHIPPED_TRSM)}"
+
+
 class TrsmScorer:
     def __init__(self, runtime: Runtime, weights: Path | None = None) -> None:
-        path = weights or SHIPPED_TRSM
-        self.version = f"trsm {fingerprint(path)}"
+        self.version = trsm_version(weights)
 
         @cache
         def network() -> "Trsm":
@@ -31,7 +34,7 @@ class TrsmScorer:
             from lectrack.models.trsm_net import Trsm
 
             built = Trsm()
-            load_weights(built, path)
+            load_weights(built, weights or SHIPPED_TRSM)
             return built
 
         triple = np.zeros((1, 3, FEATURES), np.float32)

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from lectrack.errors import ModelError
+from lectrack.errors import ModelError, first_line
 from lectrack.geometry import Image
 from lectrack.models.base import Detections
+from lectrack.models.fingerprint import fingerprint
 from lectrack.models.runtime import Runtime
 
 SIDE = 640
 """The longer side of the input, in pixels, unless the model was trained at another."""
 FINE_SCALE = 1.5
 MIN_SCORE = 0.25
+TASKS_WITH_BOXES = ("detect", "segment", "pose")
 
 
 def import_ultralytics(cache: Path) -> Any:
@@ -36,26 +38,35 @@ def import_ultralytics(cache: Path) -> Any:
     return ultralytics
 
 
+def yolo_path(name: str, runtime: Runtime) -> Path:
+    """A bare name is one of Ultralytics' own, which it downloads to the path it is given."""
+    path = Path(name).expanduser()
+    if path.exists() or name != path.name:
+        return path
+    path = (runtime.offline or runtime.cache / "ultralytics") / name
+    return path if path.suffix else path.with_suffix(".pt")
+
+
+def yolo_version(name: str, runtime: Runtime) -> str:
+    path = yolo_path(name, runtime)
+    return f"{Path(name).name} {fingerprint(path) if path.exists() else 'not downloaded'}"
+
+
 class YoloDetector:
     def __init__(self, name: str, runtime: Runtime) -> None:
-        self.version = Path(name).name
-        self._device = runtime.device
-        path = Path(name).expanduser()
-        if not path.exists() and name == path.name:
-            # A bare name is one of Ultralytics' own, which it downloads to the path it is given.
-            path = (runtime.offline or runtime.cache / "ultralytics") / name
-            path = path if path.suffix else path.with_suffix(".pt")
-        if not path.exists() and (name != self.version or runtime.offline):
-            raise ModelError(f"cannot load the detector {name}: there is no file {path}")
-        self.path = path
-        if path.suffix in (".yaml", ".yml"):
+        self._runtime, self.path = runtime, yolo_path(name, runtime)
+        if not self.path.exists() and (name != Path(name).name or runtime.offline):
+            raise ModelError(f"cannot load the detector {name}: there is no file {self.path}")
+        if self.path.suffix in (".yaml", ".yml"):
             raise ModelError(f"{name} describes a network but holds no trained weights")
         try:
-            self._model = import_ultralytics(runtime.cache).YOLO(str(path), task="detect")
-            names = self._model.names
+            self._model = import_ultralytics(runtime.cache).YOLO(str(self.path))
+            task, names = self._model.task, self._model.names
         except Exception as error:
-            cause = str(error).strip().splitlines()[0]
-            raise ModelError(f"cannot load the detector {name}: {cause}") from error
+            raise ModelError(f"cannot load the detector {name}: {first_line(error)}") from error
+        if task not in TASKS_WITH_BOXES:
+            raise ModelError(f"{name} is a model for the task {task!r}; give one for 'detect'")
+        self.version = yolo_version(name, runtime)
         people = [index for index, label in names.items() if label.lower() == "person"]
         if not people and len(names) > 1:
             raise ModelError(f"the detector {name} has no class named person")
@@ -63,7 +74,8 @@ class YoloDetector:
         self._side = int(np.max(self._model.overrides.get("imgsz", SIDE)))
 
     def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
-        return [self._detect(image, fine) for image in images]
+        with self._runtime.faults(self.version):
+            return [self._detect(image, fine) for image in images]
 
     def _detect(self, image: Image, fine: bool) -> Detections:
         (result,) = self._model.predict(
@@ -71,7 +83,7 @@ class YoloDetector:
             imgsz=32 * round(self._side * (FINE_SCALE if fine else 1) / 32),
             conf=MIN_SCORE,
             classes=self._classes,
-            device=self._device,
+            device=self._runtime.device,
             verbose=False,
         )
         xywh = result.boxes.xyxy.cpu().numpy().astype(float)

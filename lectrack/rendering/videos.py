@@ -66,9 +66,7 @@ def annotate(rgb: Image, trajectory: Trajectory, frame: int) -> Image:
             f"Presenter {number}:" if trajectory.co_presenters else "Teacher",
         )
         colour = UNSURE if score < UNCERTAIN_SCORE else SURE
-        x, y, w, h = (
-            round(side * rgb.shape[1] / track.width) for side in track.xywh[frame].tolist()
-        )
+        x, y, w, h = map(round, Box.of(track.xywh[frame]).scaled(rgb.shape[1] / track.width))
         cv2.rectangle(rgb, (x, y), (x + w, y + h), colour, line)
         _label(rgb, f"{who} {score:.2f}", x - line // 2, y - 10 * line, colour, line)
     return rgb

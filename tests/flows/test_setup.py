@@ -75,7 +75,8 @@ def test_a_child_process_gets_the_same_settings_in_any_folder(tmp_path, monkeypa
 
 
 def test_fetch_fills_a_folder_that_serves_without_the_network(run, tmp_path, monkeypatch):
-    def download(name, file, local_dir):
+    def download(name, file, revision, local_dir):
+        assert len(revision) == 40
         local_dir.mkdir(parents=True, exist_ok=True)
         (local_dir / file).touch()
         return local_dir / file

@@ -15,6 +15,8 @@ CROSSING = 0.25
 """Two people cross when this share of the smaller box lies in the other."""
 CROWD = 3
 """With this many people on the move, flow is not trusted beyond the next sample."""
+BRIEFEST_VISIT = 3
+"""The fewest samples with motion at the boundary that can be somebody coming and going."""
 SMALLEST = 0.05
 """The share of the frame's height below which motion is not taken for a person's."""
 
@@ -51,7 +53,7 @@ def sample_with_boundary_motion(match: WindowMatch) -> int | None:
     counts = [in_band(changed, match.found.pane) for changed in match.unexplained[:-1]]
     least = (SMALLEST * match.window[0].thumbnail.shape[0]) ** 2
     busy = np.flatnonzero(np.greater(counts, least))
-    return 1 + int(busy[len(busy) // 2]) if len(busy) >= CROWD else None
+    return 1 + int(busy[len(busy) // 2]) if len(busy) >= BRIEFEST_VISIT else None
 
 
 def place_in_doubt(match: WindowMatch, searching: bool) -> Box | None:

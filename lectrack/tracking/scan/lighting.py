@@ -8,7 +8,6 @@ import numpy as np
 from lectrack.geometry import Box, Floats, Image
 from lectrack.models.appearance import WHITE
 from lectrack.tracking.arrays import Array
-from lectrack.tracking.shots.panes import shading
 from lectrack.tracking.shots.samples import Sample
 from lectrack.video.changes import CUT_CONTINUITY, edge_correlation, part_of
 
@@ -65,7 +64,7 @@ def setting(image: Image, pane: Box) -> Floats:
 
 def _camera_pixels(sample: Sample) -> Floats:
     """Some of the shaded ones, or of all if there are next to none."""
-    shaded = shading(sample.grey)[::4, ::4]
+    shaded = sample.shaded[::4, ::4]
     small = cv2.resize(sample.rgb, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     small = cv2.resize(small, shaded.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return np.asarray(small[shaded | (shaded.mean() < 0.01)], float)

@@ -12,13 +12,15 @@ from lectrack.models.base import Detections, Detector, Scorer
 from lectrack.tracking.scan.boundary import TOUCHING, completed, cut_off
 from lectrack.tracking.scan.lighting import Lighting, relighting, setting
 from lectrack.tracking.scan.tracklet import Observation
-from lectrack.tracking.shots.panes import whole_frame
+from lectrack.tracking.shots.panes import bounds_of, whole_frame
 from lectrack.tracking.shots.samples import Sample
 
 SURE_SCORE = 0.85
 """A weaker detection can continue a tracklet, but cannot start one."""
 SAME_IOU = 0.65
 """Two boxes that overlap by more than this show one person."""
+NESTED_SHARE = 0.84
+"""A box with more than this share of it inside another may be a part of that person."""
 ZOOM = 2.5
 """How much a second look magnifies a part of the frame."""
 
@@ -41,8 +43,7 @@ class Found:
         return np.flatnonzero(self.detections.score >= SURE_SCORE).tolist()
 
     def pane_of(self, box: Box) -> Box:
-        """Somebody beside the pane is bounded by the frame."""
-        return self.pane if intersection(box, self.pane) else whole_frame(self.sample.grey)
+        return bounds_of(box, self.pane, whole_frame(self.sample.grey))
 
     def observe(self, indices: Iterable[int]) -> list[Observation]:
         """All that are new are embedded in one batch."""
@@ -126,7 +127,7 @@ def _repeats(xywh: Floats, score: Floats) -> Flags:
     """The boxes that show a person, or a part of one, whom a surer box shows already."""
     pairs = xywh[:, None], xywh[None]
     areas = xywh[:, 2:].prod(axis=1)
-    nested = intersection(*pairs) > SAME_IOU**0.4 * np.minimum(areas[:, None], areas[None])
+    nested = intersection(*pairs) > NESTED_SHARE * np.minimum(areas[:, None], areas[None])
     heights = xywh[:, 3]
     one_head = np.abs(xywh[:, None, 1] - xywh[:, 1]) < np.minimum(heights[:, None], heights) / 10
     half = np.abs(np.log(heights[:, None] / heights)) > -np.log(SAME_IOU)

@@ -21,16 +21,21 @@ def whole_frame(picture: np.ndarray) -> Box:
     return Box(0, 0, 1, picture.shape[0] / picture.shape[1])
 
 
-def shows_graphics(grey: Image, pane: Box) -> bool:
-    return bool(part_of(shading(grey), pane).mean() < SHADING)
+def bounds_of(box: Box, pane: Box, frame: Box) -> Box:
+    """Somebody beside the pane is bounded by the frame."""
+    return pane if intersection(box, pane) else frame
 
 
-def find_pane(grey: Image, live: Flags, known: Box) -> Box:
+def shows_graphics(shaded: Flags, pane: Box) -> bool:
+    return bool(part_of(shaded, pane).mean() < SHADING)
+
+
+def find_pane(grey: Image, shaded: Flags, live: Flags, known: Box) -> Box:
     """The rectangle that holds the camera's picture, given the thumbnail's moving pixels.
 
     If the motion shows none, the pane that is `known` stays while its borders do.
     """
-    whole, shaded = whole_frame(grey), shading(grey)
+    whole = whole_frame(grey)
     cores = [_core(shaded, blob) for blob in sorted(blobs(live, 5), key=lambda b: b.area)[-1:]]
     if known != whole:
         cores.append(_shrunk(known))

@@ -140,6 +140,7 @@ class WindowReader:
         memory, last, between = self._memory, self.last, list[Sample]()
         after.change = compare(before.thumbnail, after.thumbnail, memory.pane)
         cut = self._damage_between(last, after)
+        blending = _blend(memory.settled, before.thumbnail, after.thumbnail)
         if not cut and self._broken(before.thumbnail, after.thumbnail):
             frames = self._video.frames(last.frame.index + 1, after.frame.index)
             every = [last, *map(Sample.of, frames), after]
@@ -147,11 +148,10 @@ class WindowReader:
             between = [] if cut else every[2:-1:2]
             for a, b in pairwise([before, *between, after] if between else ()):
                 b.change = compare(a.thumbnail, b.thumbnail, memory.pane)
-        elif not cut and self._dissolved(memory.settled, before.thumbnail, after.thumbnail):
+        elif not cut and blending and self._broken(memory.settled, after.thumbnail):
             cut = last.frame.index + 1
         after.change = replace(after.change, cut=cut)
         if not after.still and not cut:
-            blending = _blend(memory.settled, before.thumbnail, after.thumbnail)
             activity = (1 - 1 / WINDOW_SAMPLES) * memory.activity + after.change.changed
             settled = memory.settled if blending else before.thumbnail
             self._memory = Memory(memory.pane, activity.astype(np.float32), settled)
@@ -177,9 +177,6 @@ class WindowReader:
         live = cv2.dilate(self._memory.live.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
         return continuity(before, after, pane, live) < CUT_CONTINUITY
 
-    def _dissolved(self, first: Floats, middle: Floats, last: Floats) -> bool:
-        return _blend(first, middle, last) and self._broken(first, last)
-
     def _pause(self, before: Sample, after: Sample) -> list[Pause]:
         pane, change = self._memory.pane, after.change
         if change.cut or change.panning:
@@ -193,13 +190,13 @@ class WindowReader:
         """Of the shot that the window lies in and, after a cut, of the next."""
         first, last, memory = samples[0], samples[-1], self._memory
         cut = len(samples) > 1 and last.change.cut
-        grey = samples[-2 if cut else -1].grey
-        pane = find_pane(grey, memory.live, memory.pane)
-        layouts = [Layout(first.frame.index, pane, shows_graphics(grey, pane))]
+        end = samples[-2 if cut else -1]
+        pane = find_pane(end.grey, end.shaded, memory.live, memory.pane)
+        layouts = [Layout(first.frame.index, pane, shows_graphics(end.shaded, pane))]
         if cut:
             memory = Memory.at(last)
-            pane = find_pane(last.grey, memory.live, pane)
-            layouts.append(Layout(last.frame.index, pane, shows_graphics(last.grey, pane)))
+            pane = find_pane(last.grey, last.shaded, memory.live, pane)
+            layouts.append(Layout(last.frame.index, pane, shows_graphics(last.shaded, pane)))
         self._memory = replace(memory, pane=pane)
         return layouts
 

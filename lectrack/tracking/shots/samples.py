@@ -6,8 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lectrack.geometry import Floats, Image
+from lectrack.geometry import Flags, Floats, Image
 from lectrack.models.appearance import WHITE
+from lectrack.tracking.shots.panes import shading
 from lectrack.video.base import Frame, Video
 from lectrack.video.changes import Change, thumbnail
 
@@ -40,6 +41,10 @@ class Sample:
     @cached_property
     def high_resolution(self) -> Image:
         return colour(self.frame, zoom=2)
+
+    @cached_property
+    def shaded(self) -> Flags:
+        return shading(self.grey)
 
     @property
     def still(self) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lectrack.geometry import Box, Flags, Floats, intersection
+from lectrack.geometry import Box, Flags, Floats
 from lectrack.tracking.arrays import Array
+from lectrack.tracking.shots.panes import bounds_of
 
 FROZEN_SECONDS = 5.0
 """Nobody holds perfectly still for this long."""
@@ -69,9 +70,7 @@ class Timeline:
         return self.layouts[max(bisect_right(self.layouts, frame, key=lambda it: it.frame) - 1, 0)]
 
     def pane_of(self, frame: int, box: Box) -> Box:
-        """Somebody beside the pane is bounded by the frame."""
-        pane = self.layout_at(frame).pane
-        return pane if intersection(box, pane) else self.layouts[0].pane
+        return bounds_of(box, self.layout_at(frame).pane, self.layouts[0].pane)
 
     def same_setup(self, shots: Collection[int]) -> Flags:
         """Which shots show the view that any of these does: three cells in four agree."""
