@@ -13,14 +13,15 @@ from typing import Any
 import psutil
 
 from lectrack.flows.commands import connected, queue_sources
-from lectrack.flows.workplace import Workplace
+from lectrack.ingest import recordings
+from lectrack.jobs.attempt import Attempt
+from lectrack.jobs.context import WorkerContext
+from lectrack.jobs.isolation import IsolatedTracker
+from lectrack.jobs.queue import end
+from lectrack.jobs.requests import Request
 from lectrack.settings import load_settings
-from lectrack.storage import jobs, recordings
 from lectrack.storage.archive import Archive
-from lectrack.storage.requests import Request
 from lectrack.storage.tables import Job, JobState, utc_now
-from lectrack.tasks.attempt import Attempt
-from lectrack.tasks.isolation import IsolatedTracker
 from tests.flows.lectures import lectrack, record
 
 KNOWN = 10_000
@@ -42,7 +43,7 @@ def scan(folder: Path) -> None:
         print(f"taking {KNOWN} tiny files in: {time.perf_counter() - started:.1f} s")
         with archive.catalog.write() as session:
             for video_id in video_ids:
-                jobs.end(session.get_one(Job, video_id), JobState.DONE, utc_now())
+                end(session.get_one(Job, video_id), JobState.DONE, utc_now())
     nightly = ["nightly", root, "--manifest", manifest, "--path-pattern", PATTERN]
     for command in [nightly] * 4 + [["jobs"], ["jobs", "--json"]] * 2:
         before, started = os.times(), time.perf_counter()
@@ -81,8 +82,7 @@ def overhead(folder: Path, video: str) -> None:
         around = {"flow": psutil.Process(), "server": psutil.Process().children()[0]}
         before = {name: sum(process.cpu_times()[:2]) for name, process in around.items()}
         started = time.perf_counter()
-        with Workplace(archive, queue_sources(archive, [video], Request()).waiting).entered():
-            work()
+        work(WorkerContext(archive, queue_sources(archive, [video], Request()).waiting))
         spent["Prefect"] = time.perf_counter() - started - spent.total()
         cpu = {name: sum(p.cpu_times()[:2]) - before[name] for name, p in around.items()}
         cpu["tracking"] = os.times().children_user + os.times().children_system

@@ -25,6 +25,7 @@ x-lectrack: &lectrack
   depends_on:
     postgres: { condition: service_healthy }
     s3: { condition: service_healthy }
+    s3-port: { condition: service_started }
     prefect: { condition: service_healthy }
 
 services:
@@ -46,9 +47,9 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 port, which asks for keys, listens beyond the container.
+    # It listens on its own loopback only: its gRPC ports, S3's too, ask for no credentials.
     command: >-
-      server -dir=/data -ip=127.0.0.1 -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
+      server -dir=/data -ip=127.0.0.1 -s3 -s3.port=8332 -s3.port.iceberg=0
       -master.volumeSizeLimitMB=1024 -volume.max=0
     environment:
       AWS_ACCESS_KEY_ID: lectrack
@@ -56,9 +57,17 @@ services:
     volumes: [s3:/data]
     ports: ["127.0.0.1:8472:8333"]
     healthcheck:
-      test: [CMD, wget, -qO-, "http://127.0.0.1:8333/healthz"]
+      test: [CMD, wget, -qO-, "http://127.0.0.1:8332/healthz"]
       interval: 5s
       retries: 24
+
+  # Opens the one port that asks for keys to the other containers.
+  s3-port:
+    image: alpine/socat:1.8.0.0
+    restart: unless-stopped
+    network_mode: service:s3
+    command: TCP-LISTEN:8333,fork,reuseaddr TCP:127.0.0.1:8332
+    environment: {}
 
   prefect:
     <<: *lectrack

@@ -1,4 +1,4 @@
-"""PostgreSQL, MinIO, SeaweedFS and a Prefect server as plain processes on loopback.
+"""PostgreSQL, PgBouncer, MinIO, SeaweedFS and a Prefect server as plain processes on loopback.
 
 `make stack`, the service tests and the fault run all start theirs from here.
 """
@@ -36,7 +36,7 @@ def free_port() -> int:
 
 def program(name: str) -> Path | None:
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [str(CONDA_ENV / "bin"), *map(str, debian), os.environ["PATH"]]
+    folders = [str(CONDA_ENV / "bin"), *map(str, debian), os.environ["PATH"], "/usr/sbin"]
     found = shutil.which(name, path=os.pathsep.join(folders))
     return Path(found) if found else None
 
@@ -45,6 +45,11 @@ def _required(name: str) -> str:
     if (path := program(name)) is None:
         raise RuntimeError(f"{name} is not installed; run `python -m infra.stack install`")
     return str(path)
+
+
+def _unprivileged() -> str | None:
+    """PostgreSQL and PgBouncer will not run as root."""
+    return "nobody" if os.geteuid() == 0 else None
 
 
 def _answers(url: str) -> bool:
@@ -134,8 +139,7 @@ class Postgres(Service):
         return f"postgresql://lectrack:{self.password}@{_HOST}:{self.port}/{name}"
 
     def _launch(self) -> "subprocess.Popen[bytes]":
-        user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL will not run as root.
-        if user:
+        if user := _unprivileged():
             shutil.chown(self.folder, user)
             shutil.chown(self.folder / "password", user)
         data = self.folder / "data"
@@ -148,6 +152,34 @@ class Postgres(Service):
     def _ready(self) -> bool:
         probe = [_required("pg_isready"), "-q", "-h", _HOST, "-p", str(self.port), "-U", "lectrack"]
         return subprocess.run(probe).returncode == 0
+
+
+class PgBouncer(Service):
+    """In transaction mode, in front of a PostgreSQL whose folder and login it shares."""
+
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, server: Postgres) -> None:
+        super().__init__(server.folder)
+        self._server = server
+
+    def database(self, name: str) -> str:
+        return self._server.database(name).replace(f":{self._server.port}/", f":{self.port}/")
+
+    def _launch(self) -> "subprocess.Popen[bytes]":
+        (self.folder / "users").write_text(f'"lectrack" "{self.password}"\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={_HOST} port={self._server.port}\n"
+            f"[pgbouncer]\nlisten_addr = {_HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+            "server_idle_timeout = 1\nserver_round_robin = 1\n"
+        )
+        return self._run(_required("pgbouncer"), "pgbouncer.ini", user=_unprivileged())
+
+    def _ready(self) -> bool:
+        with suppress(OSError), socket.create_connection((_HOST, self.port)):
+            return True
+        return False
 
 
 class S3Service(Service):

@@ -11,6 +11,16 @@ settings.load_profile("seeded")
 # A shell starts background jobs with Ctrl-C ignored, which commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# No test uses the cloud account or the Prefect server of whoever runs it.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+NOWHERE = str(Path(__file__).with_name("no-such-file"))
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_SHARED_CREDENTIALS_FILE=NOWHERE,
+    PREFECT_PROFILES_PATH=NOWHERE,
+)
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):

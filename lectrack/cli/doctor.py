@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from lectrack.errors import ModelError, first_line
+from lectrack.errors import first_line
+from lectrack.flows.launch import START_SERVER
 from lectrack.settings import Settings
 
 MEND_OPENCV = (
@@ -50,17 +51,13 @@ def _opencv(settings: Settings) -> str:
 
 
 def _device(settings: Settings) -> str:
-    from lectrack.models.runtime import choose_device, import_openvino
+    from lectrack.models.runtime import check_card, choose_device, import_openvino
 
     device = choose_device(settings.device)
     if device == "cpu":
         processor = import_openvino().Core().get_property("CPU", "FULL_DEVICE_NAME")
         return f"cpu with OpenVINO: {processor.strip()}, {os.cpu_count()} threads"
-    import torch
-
-    if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
-        raise ModelError(f"torch {torch.__version__} does not see {device}")
-    return f"{device} with torch {torch.__version__}: {torch.cuda.get_device_name(device)}"
+    return f"{device} with {check_card(device)}"
 
 
 def _models(settings: Settings) -> str:
@@ -102,7 +99,8 @@ _CHECKS: list[tuple[str, Callable[[Settings], str], str]] = [
     (
         "device",
         _device,
-        "Check that `nvidia-smi` works and torch is a CUDA build, or set LECTRACK_DEVICE=cpu.",
+        "The GPU needs driver 580 and compute capability 7.5, or later ones; see `nvidia-smi`. "
+        "Or set LECTRACK_DEVICE=cpu.",
     ),
     (
         "models",
@@ -125,7 +123,7 @@ _CHECKS: list[tuple[str, Callable[[Settings], str], str]] = [
     (
         "Prefect",
         _prefect,
-        "Start it with `prefect server start`, and check PREFECT_API_URL and "
+        f"Start it with `{START_SERVER}`, and check PREFECT_API_URL and "
         "PREFECT_API_AUTH_STRING. A temporary server logs to prefect/server.log in LECTRACK_HOME.",
     ),
 ]

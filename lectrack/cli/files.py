@@ -1,9 +1,5 @@
 """Commands that work on files alone: scoring a track, and the demo."""
 
-import os
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -49,25 +45,16 @@ def demo(
     """Process a short generated lecture with known truth, or your own recording."""
     from lectrack.cli.operations import process
     from lectrack.settings import load_settings
+    from lectrack.settings.shell import shell_command
+    from lectrack.storage.home import private_home
 
-    home = load_settings(config, detector=detector).home.absolute()
+    settings = load_settings(config, detector=detector)
     if video is None:
         from lectrack.demo.lecture import make_lecture
 
         print("Generating a lecture: the teacher leaves, and a student takes the board.")
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lecture = make_lecture(home / "demo" / "demo-lecture.mp4")
+        lecture = make_lecture(private_home(settings) / "demo" / "demo-lecture.mp4")
         print(f"Video: {lecture.video}\nTruth: {lecture.truth}\n", flush=True)
     sources = [str(video or lecture.video)]
     process(sources, detector=detector, again=video is None, config=config)
-    print(f"To see the result in the dashboard, run:\n\n    {_serve_command(home, config)}")
-
-
-def _serve_command(home: Path, config: Path | None) -> str:
-    """A command that works in any shell on this machine, with no environment activated."""
-    program = Path(sys.executable).with_name("lectrack")
-    on_path = shutil.which("lectrack") == str(program) or not program.exists()
-    words = ["lectrack" if on_path else str(program), "serve"]
-    words += ["--config", str(config.absolute())] if config else []
-    variable = f"LECTRACK_HOME={shlex.quote(str(home))} " if "LECTRACK_HOME" in os.environ else ""
-    return variable + shlex.join(words)
+    print(f"To see the result in the dashboard, run:\n\n    {shell_command(settings, 'serve')}")

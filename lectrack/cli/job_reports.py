@@ -10,11 +10,12 @@ from lectrack.cli.console import print_summary, progress_bar
 from lectrack.cli.job_table import printable
 from lectrack.errors import InputError, LectrackError
 from lectrack.flows.commands import Submission
-from lectrack.flows.workplace import Workplace
-from lectrack.storage import results
+from lectrack.jobs.context import WorkerContext
+from lectrack.jobs.nights import failure_line, headline, troubles
+from lectrack.jobs.scoring import rescore
 from lectrack.storage.archive import Archive
-from lectrack.storage.nights import NightSummary, failure_line
-from lectrack.storage.tables import Job, JobState, Video
+from lectrack.storage.results import read_result, stored_metrics
+from lectrack.storage.tables import Job, JobState, Night, Video
 
 
 class Reporter:
@@ -43,7 +44,7 @@ class Reporter:
                 self._rescore(video, job)
                 self._tell(video_id)
 
-    def workplace(self, only: Collection[str] | None = None) -> Workplace:
+    def context(self, only: Collection[str] | None = None) -> WorkerContext:
         """One that shows progress. Videos that were asked for by name get a summary each."""
 
         @contextmanager
@@ -56,7 +57,7 @@ class Reporter:
                 elif job := self._rows(video.id)[1]:
                     print(printable(f"{video.name}: {job.state}"), flush=True)
 
-        return Workplace(self._archive, only, watch, _complain)
+        return WorkerContext(self._archive, only, watch, _complain)
 
     def finish(self, video_ids: Iterable[str]) -> None:
         """Tell of the jobs that another worker ended."""
@@ -66,9 +67,9 @@ class Reporter:
         if self._failed:
             raise typer.Exit(1)
 
-    def night(self, summary: NightSummary) -> None:
-        print(summary.headline)
-        for line in summary.troubles:
+    def night(self, night: Night) -> None:
+        print(headline(night))
+        for line in troubles(night):
             self._fail(line)
         self.finish([])
 
@@ -76,11 +77,11 @@ class Reporter:
         video, job = self._rows(video_id)
         if video is None or job is None:
             return
-        line = failure_line(video.name, job.cause)
+        line = failure_line(video, job.cause)
         if job.state == JobState.DONE:
-            run, track = results.read_result(self._archive, video_id)
+            run, track = read_result(self._archive, video_id)
             print(printable(f"{video.name} ({video.id})"))
-            print_summary(track, results.stored_metrics(self._archive, run.id))
+            print_summary(track, stored_metrics(self._archive, run.id))
             print(f"Stored: {self._archive.store.name.rstrip('/')}/{run.track_key}\n", flush=True)
         elif job.state != JobState.FAILED:
             if job.cause:
@@ -93,7 +94,7 @@ class Reporter:
     def _rescore(self, video: Video, job: Job) -> None:
         try:
             if job.state == JobState.DONE:
-                results.rescore(self._archive, video.id)
+                rescore(self._archive, video.id)
         except InputError as error:
             if not job.cause:
                 self._fail(str(error))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lectrack.cli.options import Config, Detector, Json, Presenters, TargetBox, TargetTime
+from lectrack.errors import InputError, LectrackError
 
 if TYPE_CHECKING:
     from lectrack.settings import Settings
@@ -23,7 +24,7 @@ Pattern = Annotated[
     str | None,
     typer.Option("--path-pattern", help="Metadata in paths, as {course}/{room}/{date}_{time}."),
 ]
-Manifest = Annotated[Path | None, typer.Option(help="A CSV file of metadata.")]
+Manifest = Annotated[Path | None, typer.Option(help="A CSV or .xlsx file of metadata.")]
 Rooms = Annotated[Path | None, typer.Option(help="A TOML file of room profiles.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
@@ -49,7 +50,7 @@ def process(
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import queue_sources, work_on
     from lectrack.flows.launch import portable_detector
-    from lectrack.storage.requests import Request
+    from lectrack.jobs.requests import Request
 
     sighting = next(iter(guidance_from(box, at).sightings), None)
     detector = detector and portable_detector(detector)
@@ -61,7 +62,7 @@ def process(
         reporter = Reporter(archive)
         reporter.submitted(queued)
         if queued.waiting:
-            work_on(reporter.workplace(queued.waiting))
+            work_on(reporter.context(queued.waiting))
         reporter.finish(queued.waiting)
 
 
@@ -76,10 +77,19 @@ def nightly(
     """Process the recordings that are new or changed, and sum up."""
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import run_night
+    from lectrack.jobs.nights import report_stopped
+    from lectrack.settings import load_settings
+    from lectrack.storage.archive import Archive
 
-    with _archive(config, path_pattern=path_pattern, manifest=manifest, rooms=rooms) as archive:
+    settings = load_settings(config, path_pattern=path_pattern, manifest=manifest, rooms=rooms)
+    try:
+        sources, archive = _sources(sources, settings), Archive(settings)
+    except (LectrackError, OSError) as error:
+        report_stopped(settings, None, error)
+        raise
+    with archive:
         reporter = Reporter(archive)
-        reporter.night(run_night(reporter.workplace(), _sources(sources, archive.settings)))
+        reporter.night(run_night(reporter.context(), sources))
 
 
 @app.command()
@@ -94,8 +104,8 @@ def schedule(
 ) -> None:
     """Have a Prefect server start the nightly run on its workers."""
     from lectrack.flows.commands import connected
+    from lectrack.ingest.metadata import Describer
     from lectrack.settings import load_settings
-    from lectrack.storage.metadata import Describer
 
     metadata = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
     settings = load_settings(config, timezone=timezone, **metadata)
@@ -155,7 +165,7 @@ def retry(
     from lectrack.cli.job_reports import Reporter
     from lectrack.flows.commands import work_on
     from lectrack.flows.launch import portable_detector, start_working
-    from lectrack.storage.requests import resubmit
+    from lectrack.jobs.requests import resubmit
 
     with _archive(config) as archive:
         named = [archive.find(video).id for video in videos] if videos else None
@@ -163,7 +173,7 @@ def retry(
         print(f"Queued again: {len(video_ids)}." if video_ids else "No job has failed.")
         if video_ids and wait:
             reporter = Reporter(archive)
-            work_on(reporter.workplace(video_ids))
+            work_on(reporter.context(video_ids))
             reporter.finish(video_ids)
         elif video_ids:
             start_working(archive.settings)
@@ -184,31 +194,6 @@ def delete(
         print(f"Deleted all that was derived from {name} ({video_id}).")
 
 
-@app.command()
-def doctor(config: Config = None) -> None:
-    """Check the device, models, database, store and Prefect, and say how to mend each."""
-    from lectrack.cli.doctor import examine
-    from lectrack.settings import load_settings
-
-    if not examine(load_settings(config)):
-        raise typer.Exit(1)
-
-
-@app.command()
-def fetch(
-    folder: Annotated[Path, typer.Argument(help="Where to put the models.")],
-    detector: Detector = None,
-    config: Config = None,
-) -> None:
-    """Download the models, for a machine with no network."""
-    from lectrack.cli.doctor import fetch_models
-    from lectrack.settings import load_settings
-
-    for path in fetch_models(load_settings(config, detector=detector), folder):
-        print(f"Fetched {path}")
-    print(f"Copy {folder} to the other machine, and set LECTRACK_MODELS to its path there.")
-
-
 def _archive(config: Path | None, **flags: object) -> "Archive":
     from lectrack.settings import load_settings
     from lectrack.storage.archive import Archive
@@ -217,8 +202,6 @@ def _archive(config: Path | None, **flags: object) -> "Archive":
 
 
 def _sources(given: list[str] | None, settings: "Settings") -> list[str]:
-    from lectrack.errors import InputError
-
     if not (given or settings.recordings):
         raise InputError("name a folder or an s3:// prefix, or set LECTRACK_RECORDINGS")
     return given or [str(settings.recordings)]

@@ -220,8 +220,9 @@ def _output(out: Path | None) -> Iterator[BinaryIO]:
 
 def _render(lecture: "Lecture", kind: str | None, out: Path) -> None:
     from lectrack.cli.console import progress_bar
+    from lectrack.ingest.files import local_path
     from lectrack.rendering.videos import write_overlay, write_reframed
 
     write = write_reframed if kind == "reframed" else write_overlay
     with progress_bar(out.name) as progress:
-        write(lecture.archive.recording(lecture.video), lecture.track, out, progress)
+        write(local_path(lecture.archive, lecture.video), lecture.track, out, progress)

@@ -1,26 +1,34 @@
 """The flows as functions to call. Each starts Prefect only when its input is known to be good."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lectrack.errors import InputError
-from lectrack.flows.launch import absolute, own_server, prefect_server
-from lectrack.flows.workplace import Workplace
+from lectrack.errors import InputError, LectrackError
+from lectrack.flows.launch import (
+    START_SERVER,
+    absolute,
+    check_temporary_server,
+    own_server,
+    prefect_server,
+)
 from lectrack.formats.box_list import ABSENCE_FILES
 from lectrack.formats.tables import check_file
 from lectrack.formats.truth import read_truth
+from lectrack.ingest.intake import Intake
+from lectrack.ingest.metadata import Describer
+from lectrack.ingest.recordings import list_recordings
+from lectrack.jobs.context import WorkerContext
+from lectrack.jobs.discovery import begin_night
+from lectrack.jobs.nights import close_night, load_night, report_stopped
+from lectrack.jobs.queue import JobQueue
+from lectrack.jobs.requests import Request, submit
 from lectrack.settings import Settings
-from lectrack.storage import results
 from lectrack.storage.archive import Archive
-from lectrack.storage.discovery import begin_night
-from lectrack.storage.intake import Intake
-from lectrack.storage.metadata import Describer
-from lectrack.storage.nights import NightSummary, close_nights, summary_of
-from lectrack.storage.recordings import list_recordings
-from lectrack.storage.requests import Request, submit
-from lectrack.storage.tables import Job, JobState
+from lectrack.storage.errors import LostTrack, Unavailable
+from lectrack.storage.results import read_trajectory
+from lectrack.storage.tables import Job, JobState, Night
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,6 @@ def queue_sources(
     """Catalog files, folders and s3:// prefixes, and queue the videos that need it."""
     describer, problems = Describer(archive.settings), list[str]()
     found = list_recordings(sources, archive.settings, problems.append)
-    if not found and not problems:
-        raise InputError(f"there is no recording in {', '.join(sources)}")
     if len(found) > 1 and (request.sighting or truth):
         raise InputError(f"--box and --truth are for one video, and these are {len(found)}")
     if truth:
@@ -65,26 +71,38 @@ def queue_sources(
     return Submission(video_ids, waiting, problems, intake.undescribed)
 
 
-def work_on(place: Workplace) -> None:
-    """Run the queued jobs here, until they have all ended."""
-    with connected(place.archive.settings), place.entered():
+def work_on(context: WorkerContext, *, unless_pool: bool = False) -> None:
+    """Run the queued jobs here, until they have all ended; or leave them to a pool with workers."""
+    archive = context.archive
+    with connected(archive.settings):
         from lectrack.flows.queue import work
+        from lectrack.tasks.orchestration import call_workers
 
-        work()
+        if not (
+            unless_pool and call_workers(archive.settings.work_pool, JobQueue(archive).unfinished())
+        ):
+            work(context)
 
 
-def run_night(place: Workplace, sources: Sequence[str]) -> NightSummary:
-    """The nightly flow. A night with nothing to do or to tell starts no temporary server."""
-    archive, sources = place.archive, [absolute(source) for source in sources]
-    begun = None if own_server() else begin_night(archive, sources, archive.settings)
-    if begun and not begun.problems and not archive.jobs.unfinished():
-        archive.sweep()
-        close_nights(archive.catalog)
-        return summary_of(archive.catalog, begun.id)
-    with connected(archive.settings), place.entered():
+def run_night(context: WorkerContext, sources: Sequence[str]) -> Night:
+    """The nightly flow. A night with no job to do starts no temporary server."""
+    archive, sources = context.archive, [absolute(source) for source in sources]
+    with ExitStack() as stack:
+        try:
+            begun = None if own_server() else begin_night(archive, sources, archive.settings)
+            if begun and not JobQueue(archive).unfinished():
+                with suppress(Unavailable):  # The night has noted that already.
+                    archive.sweep()
+                close_night(archive)
+                return load_night(archive.catalog, begun.id)
+            stack.enter_context(connected(archive.settings))
+        except (LectrackError, OSError) as error:
+            report_stopped(archive.settings, archive, error)
+            raise
         from lectrack.flows.nightly import nightly
 
-        return summary_of(archive.catalog, nightly(sources, night=begun.id if begun else None))
+        night_id = nightly(sources, night=begun.id if begun else None, context=context)
+        return load_night(archive.catalog, night_id)
 
 
 def delete_videos(archive: Archive, video_ids: Collection[str]) -> None:
@@ -106,13 +124,17 @@ def connected(
     """A Prefect server that answers. Unless it must be `lasting`, a temporary one will do."""
     if lasting and not own_server():
         raise InputError(
-            "this needs a Prefect server: run `prefect server start`, "
-            "and set PREFECT_API_URL to http://127.0.0.1:4200/api"
+            f"this needs a Prefect server: run `{START_SERVER}`, and set "
+            "PREFECT_API_URL=http://127.0.0.1:4200/api and PREFECT_API_AUTH_STRING=USER:PASSWORD"
         )
     with prefect_server(settings, console=console):
         from lectrack.tasks.orchestration import check_server, prefect_client
 
-        check_server()
+        try:
+            check_server()
+        except Unavailable:
+            check_temporary_server()
+            raise
         with prefect_client():
             yield
 
@@ -122,6 +144,7 @@ def _give_truth(archive: Archive, video_id: str, truth: Path) -> None:
     with archive.catalog.read() as session:
         job = session.get(Job, video_id)
     if job and job.state == JobState.DONE:
-        read_truth(truth, results.read_trajectory(archive, video_id))
+        with suppress(LostTrack):
+            read_truth(truth, read_trajectory(archive, video_id))
     beside = filter(Path.is_file, map(truth.with_name, ABSENCE_FILES))
     archive.save_truth(video_id, truth.name, truth.read_bytes(), beside)

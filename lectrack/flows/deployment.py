@@ -21,6 +21,7 @@ from lectrack.errors import InputError
 from lectrack.flows.launch import absolute, environment
 from lectrack.flows.nightly import nightly
 from lectrack.flows.queue import work
+from lectrack.jobs.queue import JobQueue
 from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import Unavailable
@@ -69,7 +70,7 @@ def _answer_the_queue(archive: Archive) -> None:
     """A job can fall due with no flow run left to see it: when the last one was killed, say."""
     while True:
         with suppress(Unavailable):
-            if due := archive.jobs.due():
+            if due := JobQueue(archive).due():
                 call_workers(archive.settings.work_pool, due)
         time.sleep(archive.settings.lease_seconds)
 

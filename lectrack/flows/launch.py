@@ -7,15 +7,19 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from pydantic import SecretStr
 from pydantic_core import to_json
 
+from lectrack.errors import LectrackError
 from lectrack.settings import Settings
+from lectrack.settings.toml import read_toml
+from lectrack.storage.home import LOG_NAME, private_home
 
 SERVER_STOP_SECONDS = 20
+START_SERVER = "PREFECT_SERVER_API_AUTH_STRING=USER:PASSWORD prefect server start"
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -25,9 +29,38 @@ _NO_TELEMETRY = {
 }
 
 
+_temporary: "list[subprocess.Popen[bytes]]" = []
+"""This process's temporary server, while it has one."""
+
+
 def own_server() -> str | None:
-    """The address of the Prefect server that the user runs, if they run one."""
-    return os.environ.get("PREFECT_API_URL") or None
+    """The address of the Prefect server that the user runs, from a variable or their profile."""
+    if url := os.environ.get("PREFECT_API_URL"):
+        return url
+    profiles = read_toml(path) if (path := _profiles_path()).exists() else {}
+    name = os.environ.get("PREFECT_PROFILE") or profiles.get("active")
+    return profiles.get("profiles", {}).get(name, {}).get("PREFECT_API_URL") or None
+
+
+def _profiles_path() -> Path:
+    """Prefect could tell, but must not be imported before its settings are made."""
+    home = os.environ.get("PREFECT_HOME", "~/.prefect")
+    return Path(os.environ.get("PREFECT_PROFILES_PATH", f"{home}/profiles.toml")).expanduser()
+
+
+def has_temporary_server() -> bool:
+    return bool(_temporary)
+
+
+def check_temporary_server() -> None:
+    """Nobody starts a temporary server again, so one that has died is not waited for."""
+    for server in _temporary:
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(1)
+            log = Path(os.environ["PREFECT_HOME"], "server.log")
+            raise LectrackError(
+                f"the temporary Prefect server stopped; see {log}, and run this again"
+            )
 
 
 @contextmanager
@@ -36,8 +69,9 @@ def prefect_server(settings: Settings, *, console: bool = False) -> Iterator[Non
 
     Prefect's telemetry is turned off, and its state is kept under `home`.
     """
-    home = settings.home.expanduser().absolute() / "prefect"
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    home = private_home(settings) / "prefect"
+    home.mkdir(mode=0o700, exist_ok=True)
+    os.environ["PREFECT_PROFILES_PATH"] = str(_profiles_path().absolute())
     os.environ.update(_NO_TELEMETRY, PREFECT_HOME=str(home))
     os.environ.setdefault("PREFECT_LOGGING_TO_API_BATCH_INTERVAL", "10")
     if not console:
@@ -72,10 +106,13 @@ def _temporary_server(home: Path) -> Iterator[None]:
         os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     os.environ["PREFECT_API_AUTH_STRING"] = password
     os.environ["no_proxy"] = f"127.0.0.1,{os.getenv('no_proxy') or os.getenv('NO_PROXY', '')}"
+    _temporary.append(server)
     try:
         yield
     finally:
-        _flush_prefect()
+        _temporary.remove(server)
+        if server.poll() is None:
+            _flush_prefect()
         del os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"]
         try:
             server.communicate(timeout=SERVER_STOP_SECONDS)
@@ -125,7 +162,7 @@ def start_working(settings: Settings) -> "subprocess.Popen[bytes]":
 
     The process calls the pool's workers if there are any, and else does the work itself.
     """
-    with (settings.home.expanduser() / "work.log").open("a") as log:
+    with (private_home(settings) / LOG_NAME).open("a") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "lectrack.flows"],
             env={**os.environ, **environment(settings)},

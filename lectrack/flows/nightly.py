@@ -6,8 +6,9 @@ from prefect import flow
 
 from lectrack.errors import LectrackError
 from lectrack.flows.queue import work_off
-from lectrack.flows.workplace import workplace
-from lectrack.tasks.nightly import discover, report_nights
+from lectrack.jobs.context import WorkerContext, worker_context
+from lectrack.jobs.nights import report_stopped
+from lectrack.tasks.nightly import discover
 from lectrack.tasks.orchestration import NIGHTLY_FLOW
 
 
@@ -19,6 +20,7 @@ def nightly(
     rooms: Path | None = None,
     day_first: bool | None = None,
     night: int | None = None,
+    context: WorkerContext | None = None,
 ) -> int | None:
     """Queue what is new, work the queue off with the pool's help, and sum up.
 
@@ -26,12 +28,12 @@ def nightly(
     """
     given = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
     update = {k: v for k, v in {**given, "day_first": day_first}.items() if v is not None}
-    with workplace() as place:
-        archive = place.archive
-        night = night or discover(archive, sources, archive.settings.model_copy(update=update))
+    with worker_context(context) as context:
+        archive = context.archive
         try:
-            work_off(place)  # Each video is a `process_video` flow; the last worker out sums up.
+            night = night or discover(archive, sources, archive.settings.model_copy(update=update))
+            work_off(context)  # Each video is a `process_video` flow; the last worker out sums up.
         except (LectrackError, OSError) as error:
-            report_nights(archive, str(error))
+            report_stopped(archive.settings, archive, error)
             raise
         return night

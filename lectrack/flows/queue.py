@@ -1,25 +1,23 @@
-"""Working the queue off: take a job, run its video's flow, and deal with how it ended."""
+"""Working the queue off: take a job, run its video's flow, and settle how it ended."""
 
-import os
-import socket
+import logging
 import time
 from contextlib import suppress
 
-import httpx
-import psutil
-from prefect import flow, get_run_logger, tags
+from prefect import flow, tags
 
-from lectrack.errors import InputError, LectrackError, ModelError, VideoError
-from lectrack.flows.video import current_attempt, process_video
-from lectrack.flows.workplace import Workplace, workplace
-from lectrack.storage.archive import Archive
-from lectrack.storage.errors import FileGone, LeaseLost, Unavailable
-from lectrack.storage.jobs import Lease
+from lectrack.flows.launch import check_temporary_server, has_temporary_server
+from lectrack.flows.video import process_video
+from lectrack.jobs.attempt import Attempt
+from lectrack.jobs.context import WorkerContext, worker_context
+from lectrack.jobs.failures import settle
+from lectrack.jobs.isolation import IsolatedTracker
+from lectrack.jobs.nights import close_night
+from lectrack.jobs.queue import JobQueue
+from lectrack.storage.errors import LeaseLost, Unavailable
 from lectrack.storage.tables import Job
 from lectrack.tasks import orchestration
-from lectrack.tasks.attempt import Attempt
-from lectrack.tasks.isolation import IsolatedTracker
-from lectrack.tasks.nightly import report_nights
+from lectrack.tasks.nightly import summarise
 
 POLL_SECONDS = 1.0
 """How often an idle worker looks at the queue."""
@@ -28,16 +26,19 @@ OUTAGE_SECONDS = 3600
 """How long a worker waits for a service to come back before it gives up."""
 
 
-@flow(name=orchestration.WORK_FLOW, persist_result=False)
-def work() -> None:
+log = logging.getLogger(__name__)
+
+
+@flow(name=orchestration.WORK_FLOW, persist_result=False, validate_parameters=False)
+def work(context: WorkerContext | None = None) -> None:
     """Take jobs until none is left. Any number of these run side by side."""
-    with workplace() as place:
-        work_off(place)
+    with worker_context(context) as context:
+        work_off(context)
 
 
-def work_off(place: Workplace) -> None:
+def work_off(context: WorkerContext) -> None:
     """It stays while others are busy, to take over the job of one that dies."""
-    archive = place.archive
+    archive, queue = context.archive, JobQueue(context.archive)
     tracker = IsolatedTracker(archive.settings.stall_seconds)
     waited = 0.0
     try:
@@ -46,82 +47,45 @@ def work_off(place: Workplace) -> None:
                 if waited:  # Take no job that would only fail in its turn.
                     archive.check()
                     orchestration.check_server()
-                if job := _claim(place):
-                    _attempt(place, tracker, job)
-                elif archive.jobs.unfinished(place.only):
+                if job := queue.claim_here(context.only):
+                    _attempt(context, tracker, job)
+                elif queue.unfinished(context.only):
                     time.sleep(POLL_SECONDS)
                 else:
                     archive.sweep()
-                    report_nights(archive)
+                    if night := close_night(archive):
+                        summarise(night)
                     return
                 waited = 0.0
             except Unavailable as error:
+                check_temporary_server()
                 if waited > OUTAGE_SECONDS:
                     raise
                 pause = min(POLL_SECONDS + waited / 2, LONGEST_PAUSE_SECONDS)
-                get_run_logger().warning(news := f"{error}; trying again in {pause:.0f} s")
-                place.warn(news)
+                log.warning(news := f"{error}; trying again in {pause:.0f} s")
+                context.warn(news)
                 time.sleep(pause)
                 waited += pause
     finally:
         tracker.stop()
 
 
-def _claim(place: Workplace) -> Job | None:
-    jobs, host = place.archive.jobs, socket.gethostname()
-    for job in jobs.running():
-        its_host, _, pid = str(job.worker).rpartition(":")
-        if its_host == host and not psutil.pid_exists(int(pid)):
-            with suppress(LeaseLost):
-                jobs.expire(Lease(job.video_id, str(job.lease)))
-    return jobs.claim(f"{host}:{os.getpid()}", place.only)
-
-
-def _attempt(place: Workplace, tracker: IsolatedTracker, job: Job) -> None:
-    archive = place.archive
+def _attempt(context: WorkerContext, tracker: IsolatedTracker, job: Job) -> None:
+    archive = context.archive
     with suppress(LeaseLost):
         attempt = Attempt(archive, tracker, job)
-        current_attempt.set(attempt)
-        with place.watch(attempt.video) as progress, attempt.held(progress):
+        log.info("%s: started", attempt)
+        with context.watch(attempt.video) as progress, attempt.held(progress):
             try:
                 if job.attempts > 1:
                     orchestration.mark_crashed(job.video_id)
-                if place.only is None and (due := archive.jobs.due()):
+                if context.only is None and (due := JobQueue(archive).due()):
                     orchestration.call_workers(archive.settings.work_pool, due)
                 with tags(orchestration.video_tag(job.video_id)):
-                    process_video(job.video_id, attempt.video.name)
+                    process_video(job.video_id, attempt.video.name, attempt)
+                log.info("%s: done", attempt)
             except BaseException as error:
-                _end_in_failure(archive, job, attempt.lease, error)
+                settle(attempt, error)
     archive.tidy(job.video_id)
-
-
-def _end_in_failure(archive: Archive, job: Job, lease: Lease, error: BaseException) -> None:
-    """Decide what a failure means for the job. One that concerns the worker is raised again."""
-    cause = str(error) if isinstance(error, LectrackError | OSError) else _unforeseen(error)
-    match error:
-        case LeaseLost():
-            pass
-        case InputError() if job.sighting and not isinstance(error, VideoError):
-            archive.jobs.refuse(lease, cause, "sighting")
-        case InputError():
-            archive.jobs.fail(lease, cause, again=False)
-        case ModelError() if job.detector:
-            archive.jobs.refuse(lease, cause, "detector")
-        case ModelError():  # This worker would fail every job in the queue.
-            archive.jobs.release(lease, cause)
-            raise error
-        case FileGone():
-            archive.jobs.fail(lease, cause, again=False, passing=True)
-        case Unavailable() | OSError() | httpx.HTTPError():
-            archive.jobs.fail(lease, cause, again=True, passing=True)
-            raise Unavailable(cause) from error
-        case Exception():
-            archive.jobs.fail(lease, cause, again=True)
-        case _:  # Told to stop.
-            with suppress(LectrackError):
-                archive.jobs.release(lease, "interrupted")
-            raise error
-
-
-def _unforeseen(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".splitlines()[0]
+    if has_temporary_server():
+        orchestration.prune_runs()

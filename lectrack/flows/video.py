@@ -1,21 +1,15 @@
 """The story of one video."""
 
-from contextvars import ContextVar
-
 from prefect import flow
 
+from lectrack.jobs.attempt import Attempt
 from lectrack.tasks import video as tasks
-from lectrack.tasks.attempt import Attempt
 from lectrack.tracking.steps import Step
 
-current_attempt: ContextVar[Attempt] = ContextVar("attempt")
-"""Not a parameter: Prefect records those, and an attempt knows the passwords."""
 
-
-@flow(name="process-video", flow_run_name="{name}", persist_result=False)
-def process_video(video_id: str, name: str) -> None:
+@flow(name="process-video", flow_run_name="{name}", persist_result=False, validate_parameters=False)
+def process_video(video_id: str, name: str, attempt: Attempt) -> None:
     """Scan the video for people, work out who is who and who presents, and store their track."""
-    attempt = current_attempt.get()
     tasks.decode(attempt)
     while attempt.next_step is not Step.IDENTIFY:
         match attempt.next_step:

@@ -1,9 +1,13 @@
 """CVAT for video 1.1: XML with a track of boxes, and frames numbered from 0."""
 
+import zipfile
+import zlib
 from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
+from pathlib import Path, PurePath
+from typing import IO, BinaryIO
 from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
@@ -13,6 +17,7 @@ from defusedxml.ElementTree import iterparse
 from lectrack.errors import InputError
 from lectrack.formats.frame_rows import write_lines
 from lectrack.formats.labels import Truth
+from lectrack.formats.tables import MAX_BYTES
 from lectrack.geometry import Floats
 from lectrack.trajectory import Trajectory
 
@@ -22,6 +27,7 @@ MAX_DEPTH = 50
 MAX_TRACKS = 10_000
 MAX_META = 100_000
 """Elements in the header, which is kept in memory."""
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 HEAD = """<?xml version="1.0" encoding="utf-8"?>
 <annotations>
   <version>1.1</version>
@@ -46,6 +52,8 @@ def write_cvat(trajectory: Trajectory, stream: BinaryIO) -> None:
     count, size = len(trajectory), {"width": trajectory.width, "height": trajectory.height}
     stream.write(HEAD.format(count=count, last=count - 1, **size).encode())
     for number, track in enumerate(trajectory.presenters):
+        if not track.visible.any():  # CVAT cannot import a track with no box.
+            continue
         stream.write(f'  <track id="{number}" label="{LABEL}" source="auto">\n'.encode())
         frames = np.flatnonzero(track.visible | np.append(False, track.visible[:-1]))
         outside = ~track.visible[frames]
@@ -68,7 +76,7 @@ def read_cvat(path: Path, video: Trajectory, identity: int | None) -> Truth:
     try:
         meta, tracks = _parse(path)
         first, stop = _span(path, meta, video)
-    except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
+    except (ParseError, DefusedXmlException, LookupError, ValueError, *_ZIP_FAULTS) as error:
         raise InputError(f"{path}: not valid CVAT for video: {error!s:.200}") from None
     xywh, labelled = np.full((len(video), 4), np.nan), np.zeros(len(video), bool)
     labelled[first:stop] = True
@@ -89,6 +97,23 @@ def read_cvat(path: Path, video: Trajectory, identity: int | None) -> Truth:
     return Truth(xywh, labelled)
 
 
+@contextmanager
+def open_annotations(path: Path) -> Iterator[IO[bytes]]:
+    """The XML itself, or the one in the ZIP that CVAT exports."""
+    if not zipfile.is_zipfile(path):
+        with path.open("rb") as file:
+            yield file
+        return
+    with zipfile.ZipFile(path) as parts:
+        found = [it for it in parts.infolist() if PurePath(it.filename).name == "annotations.xml"]
+        if len(found) != 1 or found[0].file_size > MAX_BYTES:
+            raise ValueError(
+                f"a ZIP must hold one annotations.xml, of up to {MAX_BYTES / 1e6:g} MB"
+            )
+        with parts.open(found[0]) as file:
+            yield file
+
+
 def _interpolated(keys: Floats, frames: Floats) -> Floats:
     left, top, right, bottom = (np.interp(frames, keys[:, 0], edge) for edge in keys[:, 1:5].T)
     return np.column_stack([left, top, right - left, bottom - top])
@@ -98,7 +123,7 @@ def _parse(path: Path) -> tuple[Element, list[_Track]]:
     meta, tracks = Element("meta"), list[_Track]()
     parents: list[Element] = []
     kept = 0
-    with path.open("rb") as file:
+    with open_annotations(path) as file:
         for event, element in iterparse(file, ("start", "end")):
             if event == "start":
                 parents.append(element)

@@ -26,6 +26,10 @@ OF_THE_WHOLE = ("partial", "confidence", "other_seconds")
 REALS = ["time", *BOX, "score"]
 
 
+class DamagedTrack(InputError):
+    """The bytes are no whole track."""
+
+
 def to_parquet(trajectory: Trajectory) -> bytes:
     labels = "".join(LABELS).encode()
     offsets = np.cumsum([0, *map(len, LABELS)], dtype=np.int32)
@@ -112,7 +116,9 @@ def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
         ZeroDivisionError,
         AttributeError,
     ) as error:
-        raise InputError(f"{name}: damaged, or not a Parquet track written by lectrack") from error
+        raise DamagedTrack(
+            f"{name}: damaged, or not a Parquet track written by lectrack"
+        ) from error
 
 
 def _to_arrow(values: NDArray[Any]) -> Any:

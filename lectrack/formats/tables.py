@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 import numpy as np
 
 from lectrack.errors import InputError
+from lectrack.formats.workbook import is_workbook, read_sheet
 from lectrack.geometry import Floats, Ints
 
 if TYPE_CHECKING:
@@ -69,15 +70,18 @@ class Table:
         max_bytes: int = MAX_BYTES,
     ) -> None:
         check_file(path, max_bytes)
-        _check_lines(path)
         self.path, self._aliases, self._mark = path, aliases or {}, ""
+        self._sheet = read_sheet(path, max_bytes) if is_workbook(path) else None
+        if self._sheet is None:
+            _check_lines(path)
         self._skip, self._delimiter, self.names = self._find_start(set(required))
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {problem}")
 
-    def rows(self) -> Iterator[Row]:
-        for line, cells in self._records():
+    def rows(self, on_fault: Callable[[InputError], None] | None = None) -> Iterator[Row]:
+        """With `on_fault`, a row with too many cells is passed to it and left out."""
+        for line, cells in self._records(on_fault):
             yield Row(line, {n: cell.strip() for n, cell in zip(self.names, cells, strict=True)})
 
     def columns(
@@ -107,7 +111,7 @@ class Table:
 
     def _find_start(self, required: set[str]) -> tuple[int, str, list[str]]:
         best: list[str] = []
-        for skip, text in enumerate(islice(lines_of(self.path), TITLE_LINES)):
+        for skip, text in enumerate(islice(self._lines(), TITLE_LINES)):
             for delimiter in DELIMITERS if not required else DELIMITERS.strip(" "):
                 try:
                     cells = next(_split([text], delimiter), [])
@@ -137,16 +141,24 @@ class Table:
         name = re.sub(r"[\s_-]+", "_", cell.strip(" \t#\ufeff\xa0").casefold())
         return self._aliases.get(name, name)
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
+    def _lines(self) -> Iterable[str]:
+        return lines_of(self.path) if self._sheet is None else self._sheet
+
+    def _records(
+        self, on_fault: Callable[[InputError], None] | None = None
+    ) -> Iterator[tuple[int, list[str]]]:
         width = len(self.names)
-        reader = _split(islice(lines_of(self.path), self._skip, None), self._delimiter)
+        reader = _split(islice(self._lines(), self._skip, None), self._delimiter)
         line = self._skip + 1
         try:
             for cells in reader:
                 if len(cells) > width and "".join(cells[width:]).strip():
                     problem = f"has {len(cells)} cells where {width} are expected"
-                    raise self.error(line, f"{problem}; quote any that holds {self._delimiter!r}")
-                if (cells and cells[0].strip()) or "".join(cells).strip():
+                    fault = self.error(line, f"{problem}; quote any that holds {self._delimiter!r}")
+                    if on_fault is None:
+                        raise fault
+                    on_fault(fault)
+                elif (cells and cells[0].strip()) or "".join(cells).strip():
                     yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
                 line = self._skip + reader.line_num + 1
         except csv.Error as error:

@@ -1,6 +1,7 @@
 """Finding and reading a video's truth in any format, and checking that it is of that video."""
 
 import re
+import zipfile
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,16 @@ from lectrack.trajectory import Trajectory
 
 __all__ = ["Truth", "find_truth", "is_truth", "read_truth", "truth_names", "write_truth"]
 
-SUFFIXES = (".truth.csv", ".truth.xml", ".truth.txt", ".gt.txt", ".csv", ".xml", ".txt")
+SUFFIXES = (
+    ".truth.csv",
+    ".truth.xml",
+    ".truth.txt",
+    ".truth.zip",
+    ".gt.txt",
+    ".csv",
+    ".xml",
+    ".txt",
+)
 TIME_TOLERANCE_S = 0.1
 RATE_TOLERANCE = 0.002
 """Enough for times worked out at 30 frames a second in place of 29.97."""
@@ -36,7 +46,7 @@ SAME_IOU = 0.7
 def read_truth(path: Path, track: Trajectory, identity: int | None = None) -> Truth:
     """The truth for the video of this track. `identity` picks one person of several."""
     check_file(path)
-    if _is_xml(path):
+    if zipfile.is_zipfile(path) or _is_xml(path):
         truth = read_cvat(path, track, identity)
     elif "frame" in (table := _table(path)).names:
         truth = _read_csv(table)

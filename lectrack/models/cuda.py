@@ -6,8 +6,6 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
-from lectrack.errors import ModelError
-
 WARM_UP_PASSES = 3
 
 
@@ -15,8 +13,6 @@ class CudaNetwork:
     def __init__(
         self, module: torch.nn.Module, device: str, examples: Sequence[NDArray[Any]]
     ) -> None:
-        if (torch.device(device).index or 0) >= torch.cuda.device_count():
-            raise ModelError(f"there is no GPU {device}; set the device to cpu or auto")
         self._device = device
         self._module = module.eval().to(device)
         self._pinned = [torch.tensor(example).pin_memory() for example in examples]

@@ -1,6 +1,7 @@
 """Runs a torch module as fast as the device allows, behind one call on arrays."""
 
 import hashlib
+import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -29,9 +30,25 @@ def choose_device(wanted: str) -> str:
         return wanted
     if sys.platform == "linux" and not any(map(Path.exists, _DRIVER_SIGNS)):
         return "cpu"
+    try:
+        check_card("cuda")
+    except ModelError as error:
+        logging.getLogger(__name__).warning("%s, so the CPU is used", error)
+        return "cpu"
+    return "cuda"
+
+
+def check_card(device: str) -> str:
+    """The card's name, once a kernel has run on it: torch also counts cards that it cannot use."""
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        raise ModelError(
+            f"torch {torch.__version__} cannot use {device}: {first_line(error)}"
+        ) from None
+    return f"torch {torch.__version__}: {torch.cuda.get_device_name(device)}"
 
 
 _DRIVER_SIGNS = (Path("/dev/nvidiactl"), Path("/dev/dxg"))
@@ -60,6 +77,7 @@ class Runtime:
             else:
                 from lectrack.models.cuda import CudaNetwork
 
+                check_card(self.device)
                 network = CudaNetwork(build(), self.device, examples)
         return self.faults(key)(lambda *inputs: network(*inputs))
 

@@ -8,6 +8,7 @@ from sqlmodel import col, func, select
 
 from lectrack.errors import InputError
 from lectrack.formats.truth import read_truth
+from lectrack.jobs.scoring import rescore
 from lectrack.queries.errors import NotFound
 from lectrack.queries.filter import Filter
 from lectrack.queries.lecture import Lecture
@@ -17,7 +18,6 @@ from lectrack.queries.table import Table
 from lectrack.settings import Settings, load_settings
 from lectrack.settings.toml import first_fault
 from lectrack.storage.archive import Archive
-from lectrack.storage.results import rescore
 from lectrack.storage.rooms import RoomProfile, load_room, save_room
 from lectrack.storage.tables import Room, Run, Video
 

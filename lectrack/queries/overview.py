@@ -6,9 +6,11 @@ from datetime import date, datetime, time, timedelta
 from sqlmodel import Session, col, func, select
 
 from lectrack.storage.archive import Archive
-from lectrack.storage.tables import Job, JobState, Night, Run, Video
+from lectrack.storage.tables import Job, JobState, Night, Run, Video, utc_now
 
 THROUGHPUT_DAYS = 14
+OVERDUE = timedelta(hours=36)
+"""A night that began longer ago than this should have had another after it."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Overview:
     jobs: dict[JobState, int]
     night: Night | None
     """The latest nightly run."""
+    overdue: bool
+    """No night has begun for a day and a half."""
     days: list[Throughput]
 
 
@@ -35,9 +39,11 @@ def overview(archive: Archive) -> Overview:
     counts = select(Job.state, func.count()).join(Video).where(col(Video.uri).is_not(None))
     with archive.catalog.read() as session:
         jobs = dict(session.exec(counts.group_by(Job.state)).all())
+        night = session.exec(select(Night).order_by(col(Night.id).desc()).limit(1)).first()
         return Overview(
             {state: jobs.get(state, 0) for state in JobState},
-            session.exec(select(Night).order_by(col(Night.id).desc()).limit(1)).first(),
+            night,
+            night is not None and utc_now() - night.started_at > OVERDUE,
             [_throughput(archive, session, day) for day in days],
         )
 

@@ -11,7 +11,7 @@ from lectrack.errors import InputError
 from lectrack.queries.filter import Filter
 from lectrack.queries.lecture import Lecture
 from lectrack.storage.archive import Archive
-from lectrack.storage.errors import MissingObject
+from lectrack.storage.errors import ArchivedObject, LostTrack
 from lectrack.storage.summaries import store_summary
 from lectrack.storage.tables import Confirmation, Correction, ReviewScore, Room, Run, Summary, Video
 
@@ -52,7 +52,7 @@ def refresh(archive: Archive, video_id: str) -> None:
     lecture = Lecture(archive, video)
     try:
         summary = summarise(lecture.track, lecture.layout)
-    except (MissingObject, InputError) as error:
+    except (LostTrack, ArchivedObject, InputError) as error:
         log.warning("%s is left out of the figures: %s", video.name, error)
         return
     with archive.catalog.write() as session:

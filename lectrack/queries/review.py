@@ -11,7 +11,8 @@ from sqlmodel import Session, col, delete, select
 from lectrack.errors import InputError
 from lectrack.evaluation.reid import Metrics, score
 from lectrack.formats.labels import Truth
-from lectrack.formats.parquet import from_parquet, to_parquet
+from lectrack.formats.parquet import DamagedTrack, from_parquet, to_parquet
+from lectrack.jobs.queue import JobQueue
 from lectrack.queries.errors import Conflict, NotFound
 from lectrack.queries.lecture import ROUNDING_SECONDS, Lecture
 from lectrack.storage.errors import MissingObject
@@ -141,7 +142,7 @@ class Review:
         A track agrees with what was confirmed of it, so the second is what judges the tracker.
         """
         truth, tracks = self.truth(), {"current": self.lecture.track}
-        with suppress(MissingObject):
+        with suppress(MissingObject, DamagedTrack):
             if self.corrections():
                 stored = self.lecture.archive.store.get(self._uncorrected_key)
                 before = from_parquet(stored).presenters[self._presenter - 1 :]
@@ -196,7 +197,7 @@ class Review:
         with archive.catalog.write() as session:
             session.add(new)
             self._clear_scores(session)
-            archive.jobs.enqueue(session, new.video_id)
+            JobQueue(archive).enqueue(session, new.video_id)
 
     def _follows_no_correction(self) -> bool:
         with self.lecture.archive.catalog.read() as session:
@@ -214,7 +215,7 @@ class Review:
             session.delete(row)
             self._clear_scores(session)
             if table is Correction:
-                archive.jobs.enqueue(session, video_id)
+                JobQueue(archive).enqueue(session, video_id)
 
     def _frames(self, start: float, end: float) -> slice:
         track = self.lecture.track

@@ -19,7 +19,8 @@ class About:
 @dataclass(frozen=True)
 class VideoRow(About):
     """A video and its job. `in_view` is a share of `seconds`; both are null until it is tracked.
-    `other_seconds` is for how long somebody who was not tracked held the front."""
+    `other_seconds` is for how long somebody who was not tracked held the front. `source` is
+    the recording's path or address."""
 
     state: str | None
     progress: float | None
@@ -31,6 +32,7 @@ class VideoRow(About):
     confidence: float | None
     presenters: int | None
     other_seconds: float | None
+    source: str | None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Questions about many lectures at once. Each is one SQL query, and reads no trajectory."""
 
+import logging
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from lectrack.queries.refresh import is_current, outdated, refresh, unscored
 from lectrack.queries.review import Review
 from lectrack.queries.table import Row, Table
 from lectrack.storage.archive import Archive
+from lectrack.storage.errors import ArchivedObject, LostTrack
 from lectrack.storage.tables import (
     Event,
     HeatMap,
@@ -30,6 +32,8 @@ from lectrack.storage.tables import (
 from lectrack.trajectory import State
 
 DECIMALS = 4
+
+log = logging.getLogger(__name__)
 
 Grouping = Literal["all", "course", "teacher", "room", "day", "week", "month"]
 Order = Literal["newest", "oldest", "name", "longest", "least_in_view", "most_uncertain"]
@@ -78,7 +82,7 @@ class Selection:
         job = (Job.state, Job.progress, Job.cause)
         in_view = _ratio(Summary.in_view_seconds, Summary.seconds)
         figures = (Summary.seconds, in_view, Summary.exits, Summary.uncertain_seconds)
-        run = (Run.confidence, Run.presenters, Run.other_seconds)
+        run = (Run.confidence, Run.presenters, Run.other_seconds, Video.uri)
         query = self._select(*_ABOUT, *job, *figures, *run)
         query = query.outerjoin(Job).outerjoin(Summary).outerjoin(Run)
         return self._table(rows.VideoRow, query.order_by(_ORDERS[order], Video.id), limit, offset)
@@ -166,7 +170,10 @@ class Selection:
     def accuracy(self, limit: int | None = None, offset: int = 0) -> Table[rows.AccuracyRow]:
         """ET, ED and TD of each lecture that has truth, the newest first."""
         for lecture in unscored(self.archive, self.filter):
-            Review(lecture).store_scores()
+            try:
+                Review(lecture).store_scores()
+            except (LostTrack, ArchivedObject) as error:
+                log.warning("video=%s is left out of the accuracy: %s", lecture.video.id, error)
 
         def scored(table: Any, truth: str, track: Any) -> Any:
             basis = (sa.literal(truth).label("truth"), track.label("track"))

@@ -1,10 +1,11 @@
 """Settings, from flags, `LECTRACK_*` variables and a TOML file, in that order of precedence."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from lectrack.errors import InputError
@@ -16,9 +17,14 @@ from lectrack.settings.web import WebSettings
 PREFIX = "LECTRACK_"
 CONFIG_NAME = "lectrack.toml"
 """Read from the home folder when no other file is named."""
+SERVICE_HOME = Path("/var/lib/lectrack")
+"""The systemd units' state folder. It is the home of the user who owns it, in a shell too."""
 
 
 def _default_home() -> Path:
+    with suppress(OSError):
+        if SERVICE_HOME.stat().st_uid == os.getuid():
+            return SERVICE_HOME
     return Path.home() / ".lectrack"
 
 
@@ -29,6 +35,12 @@ class Settings(BaseSettings, TrackingSettings, OperationSettings, WebSettings):
 
     home: Path = Field(default_factory=_default_home)
     """The folder of all local state."""
+    _config_file: Path | None = PrivateAttr(None)
+
+    @property
+    def config_file(self) -> Path | None:
+        """The file of settings, if one was named."""
+        return self._config_file
 
     @field_validator("*")
     @classmethod
@@ -45,7 +57,7 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     file = _expanded(config or named or home / CONFIG_NAME)
     stored = _stored(file) if config or named or file.exists() else {}
     try:
-        return Settings(**{k: v for k, v in stored.items() if k not in variables} | given)
+        settings = Settings(**{k: v for k, v in stored.items() if k not in variables} | given)
     except ValidationError as error:
         name, problem = first_fault(error)
         field = name.split(".")[0]
@@ -55,6 +67,8 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         raise InputError(f"{where}: {problem}" if name else problem) from None
     except SettingsError as error:
         raise InputError(f"a {PREFIX} variable that holds a list must be JSON: {error}") from None
+    settings._config_file = file if config or named else None
+    return settings
 
 
 def _expanded(path: str | Path) -> Path:

@@ -26,10 +26,10 @@ class OperationSettings(BaseModel):
     s3_endpoint: str = Field("https://s3.amazonaws.com", pattern=r"^https?://[^/@\s]+/?$")
     """The service behind every s3:// address, such as http://127.0.0.1:9000."""
     s3_access_key: SecretStr | None = None
-    """If not set, `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY` are used."""
+    """If not set, AWS's variables, credentials file and roles are tried."""
     s3_secret_key: SecretStr | None = None
     s3_region: str | None = None
-    """Asked of the service if not set."""
+    """If not set, `AWS_REGION`, or what the service says."""
 
     recordings: str | None = None
     """The folder or s3:// prefix that `nightly` searches when it is given none."""
@@ -38,7 +38,7 @@ class OperationSettings(BaseModel):
     path_pattern: str | None = None
     """Where a path holds metadata, such as {course}/{room}/{date}_{time}."""
     manifest: Path | None = None
-    """A CSV file with a row of metadata for each recording."""
+    """A CSV or .xlsx file with a row of metadata for each recording."""
     day_first: bool | None = None
     """Whether 01/02/2024 is in February. Needed only when the dates leave it open."""
     rooms: Path | None = None

@@ -16,13 +16,12 @@ from uuid import uuid4
 
 from sqlmodel import Session, col, delete, select
 
-from lectrack.errors import InputError, VideoError
+from lectrack.errors import InputError
 from lectrack.settings import Settings
-from lectrack.storage import recordings
 from lectrack.storage.catalog import Catalog
-from lectrack.storage.jobs import UNFINISHED, JobQueue, Lease
+from lectrack.storage.home import log_to, private_home
 from lectrack.storage.objects import S3_SCHEME, FolderStore, ObjectStore, probe, results_store
-from lectrack.storage.tables import Job, Run, Source, Video
+from lectrack.storage.tables import UNFINISHED, Job, Run, Source, Video
 
 KEEP_LOCAL_SECONDS = 7 * 24 * 3600
 """A video's files on this machine go when they have not been asked for in this long."""
@@ -33,13 +32,9 @@ class Archive:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.home = settings.home.expanduser().absolute()
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        url = settings.database_url
-        self.catalog = Catalog(
-            url.get_secret_value() if url else f"sqlite:///{self.home}/catalog.db"
-        )
-        self.jobs = JobQueue(self.catalog, settings)
+        self.home = private_home(settings)
+        log_to(self.home)
+        self.catalog = Catalog(catalog_url(settings))
 
     def __enter__(self) -> Self:
         return self
@@ -84,22 +79,9 @@ class Archive:
         folder.touch()
         return folder
 
-    def attempt_folder(self, lease: Lease) -> Path:
+    def attempt_folder(self, video_id: str, token: str) -> Path:
         """The place for an attempt's own files, which `prune` clears if the worker dies."""
-        return self.home / "attempts" / f"{lease.video_id}.{lease.token}"
-
-    def recording(self, video: Video, folder: Path | None = None) -> Path:
-        """The recording as a file. One on S3 is copied, once, to `folder` or the local folder."""
-        if video.uri is None:
-            raise VideoError(f"{video.name}: the file now holds another recording")
-        if not video.uri.startswith(S3_SCHEME):
-            if not Path(video.uri).is_file():
-                raise VideoError(f"{video.uri}: the file is no longer there")
-            return Path(video.uri)
-        copy = (folder or self.local_folder(video.id)) / "recording" / video.name
-        if not copy.exists():
-            recordings.copy(video.uri, copy, self.settings)
-        return copy
+        return self.home / "attempts" / f"{video_id}.{token}"
 
     def save_truth(
         self, video_id: str, name: str, data: bytes, beside: Iterable[Path] = ()
@@ -188,8 +170,13 @@ TRACK = "tracklets.parquet"
 METRICS = "metrics.json"
 
 
-def object_key(lease: Lease, name: str) -> str:
-    return f"videos/{lease.video_id}/runs/{lease.token}/{name}"
+def run_key(video_id: str, token: str, name: str) -> str:
+    return f"videos/{video_id}/runs/{token}/{name}"
+
+
+def catalog_url(settings: Settings) -> str:
+    url = settings.database_url
+    return url.get_secret_value() if url else f"sqlite:///{private_home(settings)}/catalog.db"
 
 
 def _copies(session: Session, name: str) -> list[Video]:

@@ -10,16 +10,24 @@ import sqlalchemy as sa
 from filelock import FileLock
 from sqlmodel import Session
 
-from lectrack.errors import InputError
+from lectrack.errors import InputError, first_line
 from lectrack.storage.errors import Unavailable
 from lectrack.storage.tables import utc_now
 
-REVISION = "0002"
+VERSION_TABLE = "lectrack_version"
+REVISION = "0003"
 """The newest migration. Knowing it saves importing Alembic when the catalog is up to date."""
 BUSY_SECONDS = 30
 """How long a write waits for another, and a connection for a silent server."""
 
-_WRITE_LOCK = 0x6C656374
+_WRITE_LOCK = (
+    f"SELECT pg_advisory_xact_lock({0x6C656374}), "
+    # A worker that freezes in mid-write must not hold up the others. It is set for the
+    # transaction alone, since PgBouncer keeps no state between them.
+    f"set_config('idle_in_transaction_session_timeout', '{4 * BUSY_SECONDS}s', true)"
+)
+_NO_RIGHT = ("42501", "3F000")
+"""PostgreSQL's codes for a missing privilege, and for having no schema to create tables in."""
 
 
 class Catalog:
@@ -55,8 +63,7 @@ class Catalog:
         Turns cost little at a few writes a second, and make read-then-write safe on both databases.
         """
         with self._session() as session:
-            lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-            session.connection().exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else lock)
+            session.connection().exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else _WRITE_LOCK)
             yield session
             session.commit()
 
@@ -80,17 +87,22 @@ class Catalog:
             with Session(self.engine, expire_on_commit=False) as session:
                 yield session
         except sa.exc.DBAPIError as error:
+            cause = f"cannot use the catalog {self.name}: {first_line(error.orig or error)}"
+            if getattr(error.orig, "sqlstate", None) in _NO_RIGHT:
+                raise InputError(
+                    f"{cause}; have its owner run GRANT CREATE ON SCHEMA public TO "
+                    f"{self.engine.url.username or 'this role'}, or make that role the owner"
+                ) from None
             down = isinstance(error, sa.exc.OperationalError) or error.connection_invalidated
             if not down and type(error) is not sa.exc.DatabaseError:
                 raise
-            cause = str(error.orig).strip().splitlines()[0]
-            raise Unavailable(f"cannot use the catalog {self.name}: {cause}") from None
+            raise Unavailable(cause) from None
 
     def _migrate(self) -> None:
         with self.read() as session:
             connection = session.connection()
-            if sa.inspect(connection).has_table("alembic_version"):
-                found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            if sa.inspect(connection).has_table(VERSION_TABLE):
+                found = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
                 if found == REVISION:
                     return
                 if found > REVISION:
@@ -116,8 +128,8 @@ def _engine(address: str) -> sa.Engine:
             connect_args={
                 "connect_timeout": BUSY_SECONDS,
                 "tcp_user_timeout": BUSY_SECONDS * 1000,
-                # A worker that freezes in mid-write must not hold up the others.
-                "options": f"-c idle_in_transaction_session_timeout={4 * BUSY_SECONDS}s",
+                "client_encoding": "utf8",  # Or a SQL_ASCII database answers in bytes.
+                "prepare_threshold": None,  # PgBouncer loses prepared statements.
             },
         )
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
@@ -19,8 +18,7 @@ S3_SCHEME = "s3://"
 class ObjectStore(Protocol):
     """Keys are relative paths with forward slashes. Faults are raised as `Unavailable`."""
 
-    @property
-    def name(self) -> str: ...
+    name: str
 
     def put(self, key: str, data: bytes) -> None:
         """Readers see the old object or the new one, never a part."""
@@ -28,8 +26,11 @@ class ObjectStore(Protocol):
     def get(self, key: str) -> bytes:
         """Raises `MissingObject` if there is none."""
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The bytes of every object below a folder, unfinished writes included."""
+
     def keys(self, folder: str) -> list[str]:
-        """Every key below a folder, unfinished writes included."""
+        return sorted(self.sizes(folder))
 
     def remove(self, key: str) -> None:
         """Does nothing if there is no such object."""
@@ -68,13 +69,9 @@ def drafted(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-@dataclass(frozen=True)
-class FolderStore:
-    root: Path
-
-    @property
-    def name(self) -> str:
-        return str(self.root)
+class FolderStore(ObjectStore):
+    def __init__(self, root: Path) -> None:
+        self.root, self.name = root, str(root)
 
     def put(self, key: str, data: bytes) -> None:
         with self._faults(), drafted(self.root / key) as draft, draft.open("wb") as file:
@@ -89,10 +86,16 @@ class FolderStore:
             except FileNotFoundError:
                 raise MissingObject(f"{key} is not in the store {self.name}") from None
 
-    def keys(self, folder: str) -> list[str]:
-        with self._faults():
-            files = (path for path in (self.root / folder).rglob("*") if path.is_file())
-            return sorted(path.relative_to(self.root).as_posix() for path in files)
+    def sizes(self, folder: str) -> dict[str, int]:
+        found: dict[str, int] = {}
+        with self._faults(), suppress(FileNotFoundError, NotADirectoryError):
+            for entry in list(os.scandir(f"{self.root}/{folder}")):
+                if entry.is_dir():
+                    found |= self.sizes(f"{folder}/{entry.name}")
+                else:
+                    with suppress(FileNotFoundError):
+                        found[f"{folder}/{entry.name}"] = entry.stat().st_size
+        return found
 
     def remove(self, key: str) -> None:
         with self._faults():

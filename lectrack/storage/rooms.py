@@ -6,12 +6,15 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlmodel import Session, col, select
 
 from lectrack.analytics import Floor, Layout, Zone
+from lectrack.errors import InputError
 from lectrack.geometry import Box
 from lectrack.guidance import Absence, Guidance, Sighting
 from lectrack.storage.tables import Correction, Job, Room, Video
 
 MAX_CORNERS = 200
 MAX_ZONES = 100
+MAX_ZONE_NAME = 100
+"""Characters. It is checked on saving, so that a longer one that is stored still opens."""
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Outline = Annotated[
@@ -36,6 +39,13 @@ class RoomProfile(BaseModel):
             raise ValueError("every zone needs a name, on one line")
         return zones
 
+    def check_names(self) -> None:
+        for name in self.zones:
+            if len(name) > MAX_ZONE_NAME:
+                raise InputError(
+                    f"the zone {name[:20]!r}… needs a name of {MAX_ZONE_NAME} characters or less"
+                )
+
     @property
     def layout(self) -> Layout:
         return Layout(tuple(Zone(*zone) for zone in self.zones.items()), self.floor)
@@ -48,6 +58,7 @@ def load_room(session: Session, name: str | None) -> RoomProfile:
 
 
 def save_room(session: Session, name: str, profile: RoomProfile) -> Room:
+    profile.check_names()
     room = session.get(Room, name) or Room(name=name, profile={}, layout_key="")
     room.profile, room.layout_key = profile.model_dump(mode="json"), profile.layout.key
     session.add(room)

@@ -60,6 +60,9 @@ class JobState(StrEnum):
     FAILED = "failed"
 
 
+UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+
+
 class Job(SQLModel, table=True):
     """A video's place in the queue. Queueing it again reuses the row."""
 
@@ -71,7 +74,7 @@ class Job(SQLModel, table=True):
     progress: float = 0.0
     cause: str | None = None
     """Why the last attempt failed."""
-    passing: bool = False
+    transient_failure: bool = False
     """The cause lies outside the recording, so the next night tries again."""
     detector: str | None = None
     """In place of the worker's own."""
@@ -110,6 +113,8 @@ class Run(SQLModel, table=True):
     other_seconds: float = 0.0
     track_key: str
     """The object that holds the trajectory, as Parquet."""
+    track_bytes: int | None = None
+    """Its size, by which a night finds that it is damaged. None until it has been measured."""
     settings: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     versions: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
 
@@ -256,18 +261,22 @@ class ReviewScore(SQLModel, table=True):
 
 
 class Night(SQLModel, table=True):
-    """One nightly run. It is open until the queue has emptied."""
+    """One nightly run. It is open until its search is over and the queue has emptied."""
 
     id: int | None = Field(default=None, primary_key=True)
     started_at: datetime = Field(default_factory=utc_now)
     finished_at: datetime | None = Field(default=None, index=True)
+    searching: bool = False
     found: int = 0
     queued: int = 0
     unsettled: int = 0
     """Files left for the next night, as they were still being written."""
     undescribed: int = 0
     """Files that neither the path pattern nor the manifest fits."""
+    undescribed_files: list[str] = Field(default_factory=list, sa_type=JSON)
     done: int = 0
     failed: int = 0
+    failures: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The file and the cause of each job that failed."""
     problems: list[str] = Field(default_factory=list, sa_type=JSON)
     """What went wrong outside any job, such as a folder that could not be listed."""

@@ -1,1 +1,1 @@
-"""The Prefect tasks that the flows are made of, and the attempt at a job that they act on."""
+"""The Prefect tasks that the flows are made of, and what lectrack asks of the Prefect server."""

@@ -8,18 +8,20 @@ from collections.abc import Sequence
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from lectrack.jobs.discovery import begin_night
+from lectrack.jobs.nights import headline, troubles
+from lectrack.jobs.queue import JobQueue
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
-from lectrack.storage.discovery import begin_night
-from lectrack.storage.nights import NightSummary, close_nights
+from lectrack.storage.tables import Night
 from lectrack.tasks.orchestration import call_workers
-from lectrack.tasks.video import plain
+from lectrack.tasks.video import lectrack_task
 
 CALL_SECONDS = 10
 """While new files are being read, workers are called this often."""
 
 
-@plain
+@lectrack_task
 def discover(archive: Archive, sources: Sequence[str], settings: OperationSettings) -> int | None:
     """Queue what is new or changed, calling workers to it meanwhile. Gives the night's id."""
     called = -math.inf
@@ -28,29 +30,17 @@ def discover(archive: Archive, sources: Sequence[str], settings: OperationSettin
         nonlocal called
         if time.monotonic() - called > CALL_SECONDS:
             called = time.monotonic()
-            call_workers(settings.work_pool, archive.jobs.due())
+            call_workers(settings.work_pool, JobQueue(archive).due())
 
     return begin_night(archive, sources, settings, call).id
 
 
-def report_nights(archive: Archive, problem: str | None = None) -> None:
-    """Close the nights that are over, and publish their summaries."""
-    for summary in close_nights(archive.catalog, problem):
-        summarise(archive, summary)
-
-
-@plain
-def summarise(archive: Archive, summary: NightSummary) -> None:
-    """Publish a night's summary as an artifact, and send it out if something went wrong."""
-    get_run_logger().info("%s", summary.headline)
-    if summary.troubled and (url := archive.settings.notify_url):
-        from apprise import Apprise
-
-        title, body = f"lectrack: {summary.headline}", "\n".join(summary.troubles)
-        if not Apprise(url.get_secret_value()).notify(body, title, body_format="text"):
-            get_run_logger().error("the notification could not be sent; check notify_url")
-    lines = [summary.headline, "", *(f"- {_escaped(line)}" for line in summary.troubles)]
-    create_markdown_artifact("\n".join(lines), key="lectrack-night", description=summary.headline)
+@lectrack_task
+def summarise(night: Night) -> None:
+    """Publish a night's summary as an artifact."""
+    get_run_logger().info("%s", title := headline(night))
+    lines = [title, "", *(f"- {_escaped(line)}" for line in troubles(night))]
+    create_markdown_artifact("\n".join(lines), key="lectrack-night", description=title)
 
 
 def _escaped(text: str) -> str:

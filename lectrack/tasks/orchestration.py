@@ -1,12 +1,14 @@
 """What lectrack asks of the Prefect server, apart from running flows."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import FlowRun, StateType
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed
 
@@ -14,6 +16,10 @@ from lectrack.storage.errors import Unavailable
 
 NIGHTLY_FLOW = "nightly"
 WORK_FLOW = "work"
+KEPT_RUNS = 50
+"""The flow runs that a temporary server keeps. One of a lecture takes about 5 MB."""
+LONGEST_RUN = timedelta(days=7)
+"""A flow run that has not ended after this long was killed."""
 
 
 def video_tag(video_id: str) -> str:
@@ -79,6 +85,15 @@ def forget(video_id: str) -> None:
         while runs := _runs(client, None, tags={"all_": [video_tag(video_id)]}):
             for run in runs:
                 client.delete_flow_run(run.id)
+
+
+def prune_runs() -> None:
+    """Delete all but the latest flow runs. A lasting server has a service of its own for this."""
+    with prefect_client() as client:
+        for run in client.read_flow_runs(sort=FlowRunSort.START_TIME_DESC, offset=KEPT_RUNS):
+            if run.end_time or (run.created and datetime.now(UTC) - run.created > LONGEST_RUN):
+                with suppress(ObjectNotFound):
+                    client.delete_flow_run(run.id)
 
 
 def _online(client: SyncPrefectClient, pool: str) -> int:

@@ -15,8 +15,8 @@ from lectrack.errors import InputError, LectrackError
 from lectrack.queries import Library
 from lectrack.queries.errors import Conflict, NotFound
 from lectrack.storage.errors import FileGone
-from lectrack.web import api, pages
-from lectrack.web.chores import Chores
+from lectrack.web import api, metrics, pages
+from lectrack.web.background import BackgroundJobs
 from lectrack.web.context import Site
 from lectrack.web.guard import HEALTH_PATH, Guard
 from lectrack.web.pages.rendering import render
@@ -32,14 +32,14 @@ _STATUSES = (
 
 
 def create_app(library: Library) -> FastAPI:
-    site = Site(library, Chores(library.archive), Playbacks())
+    site = Site(library, BackgroundJobs(library.archive), Playbacks())
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        site.chores.start()
+        site.background.start()
         yield
         site.playbacks.close()
-        site.chores.stop()
+        site.background.stop()
 
     # FastAPI's own documentation pages load from a CDN, so ours is among the pages.
     app = FastAPI(
@@ -53,6 +53,7 @@ def create_app(library: Library) -> FastAPI:
     app.state.site = site
     app.include_router(api.router)
     app.include_router(pages.router)
+    app.include_router(metrics.router)
     app.add_api_route(HEALTH_PATH, lambda: {"status": "ok"}, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, settings=library.archive.settings)

@@ -7,14 +7,14 @@ from fastapi import Depends, Path, Query, Request
 
 from lectrack.queries import Lecture, Library, Selection
 from lectrack.queries.filter import Filter
-from lectrack.web.chores import Chores
+from lectrack.web.background import BackgroundJobs
 from lectrack.web.playback import Playbacks
 
 
 @dataclass(frozen=True)
 class Site:
     library: Library
-    chores: Chores
+    background: BackgroundJobs
     playbacks: Playbacks
 
 

@@ -1,13 +1,15 @@
 """Something that a browser can play, and stills, for each tracked lecture."""
 
+import shutil
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
 from lectrack.errors import LectrackError
+from lectrack.ingest.files import local_path, verify
 from lectrack.queries import Lecture
-from lectrack.storage.intake import verify
+from lectrack.storage.errors import FileGone
 from lectrack.storage.objects import drafted
 
 QUICK_SECONDS = 1.0
@@ -33,7 +35,6 @@ class Playbacks:
         self._pool = ThreadPoolExecutor(PREPARING_AT_ONCE)
         self._pending: dict[str, Future[bool]] = {}
         self._progress: dict[str, float] = {}
-        self._verified: dict[str, tuple[int, int, int]] = {}
         self._lock, self._encoding = threading.Lock(), threading.Lock()
         self._decoding = threading.Semaphore(STILLS_AT_ONCE)
         self._closing = False
@@ -55,24 +56,14 @@ class Playbacks:
         self._progress.pop(key, None)
         return Playback(ready=True, copy=future.result(), progress=1.0)
 
-    def recording(self, lecture: Lecture) -> Path:
-        """The file, provided that it still holds what was catalogued."""
-        path = lecture.archive.recording(lecture.video)
-        status = path.stat()
-        stamp = status.st_ino, status.st_size, status.st_mtime_ns
-        if self._verified.get(lecture.video.id) != stamp:
-            verify(lecture.archive, lecture.video)
-            self._verified[lecture.video.id] = stamp
-        return path
-
     def still(self, lecture: Lecture, seconds: float, width: int) -> bytes:
         from lectrack.rendering.stills import still
 
-        kept = lecture.archive.local_folder(lecture.video.id) / "stills" / f"{seconds:.3f}-{width}"
+        kept = copies_folder(lecture) / "stills" / f"{seconds:.3f}-{width}"
         if kept.exists():
             return kept.read_bytes()
         preview = preview_path(lecture)
-        source = preview if preview.exists() else self.recording(lecture)
+        source = preview if preview.exists() else local_path(lecture.archive, lecture.video)
         with self._decoding:
             picture = still(source, seconds, width)
         if len(list(kept.parent.glob("*"))) < STILLS_KEPT:
@@ -90,7 +81,7 @@ class Playbacks:
 
         if preview_path(lecture).exists():
             return True
-        recording = self.recording(lecture)
+        recording = local_path(lecture.archive, lecture.video)
         # Browsers stop at damage.
         if not (force or needs_preview(recording) or lecture.track.gaps()):
             return False
@@ -100,4 +91,15 @@ class Playbacks:
 
 
 def preview_path(lecture: Lecture) -> Path:
-    return lecture.archive.local_folder(lecture.video.id) / "preview.mp4"
+    return copies_folder(lecture) / "preview.mp4"
+
+
+def copies_folder(lecture: Lecture) -> Path:
+    """Where pictures made from a recording are kept. They go when the recording does."""
+    folder = lecture.archive.local_folder(lecture.video.id)
+    try:
+        verify(lecture.archive, lecture.video)
+    except FileGone:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return folder

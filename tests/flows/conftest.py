@@ -1,4 +1,7 @@
+import json
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest import mock
 
 import pytest
@@ -40,3 +43,23 @@ def run(capsys, monkeypatch):
         return exit.value.code or 0, *capsys.readouterr()
 
     return command
+
+
+@pytest.fixture
+def notifications(monkeypatch):
+    received = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("LECTRACK_NOTIFY_URL", f"json://127.0.0.1:{server.server_port}")
+        yield received
+        server.shutdown()

@@ -28,7 +28,8 @@ LONG_AGO = 1_700_000_000
 def script(name, journal, plan="fsrf", pause=0.0, faults=None):
     """In `plan`, f is a minute of following, s of searching and r of re-identifying.
 
-    `faults` maps a step's number to "crash", "hang" or "bug", each of which may end in " once".
+    `faults` maps a step's number to "crash", "kill", "hang", "move" or "bug", each of which may
+    end in " once".
     """
     fields = {"name": name, "plan": plan, "pause": pause, "faults": faults or {}}
     return json.dumps({**fields, "journal": str(journal)})

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from sqlmodel import select
 
+from lectrack.jobs.queue import JobQueue
 from lectrack.storage.results import read_trajectory
 from lectrack.storage.tables import Night
 from tests.flows.cluster import SOURCE
@@ -88,14 +89,14 @@ def faulty_night(cluster, recordings, kills, seed, longest_pause, patience=NIGHT
     chance.shuffle(faults)
     while faults:
         for job in jobs(archive).values():
-            archive.jobs.retry(job.video_id)
-        while faults and archive.jobs.unfinished():
-            wait_for(lambda: _busy(cluster) or not archive.jobs.unfinished(), patience)
+            JobQueue(archive).retry(job.video_id)
+        while faults and JobQueue(archive).unfinished():
+            wait_for(lambda: _busy(cluster) or not JobQueue(archive).unfinished(), patience)
             time.sleep(chance.uniform(0, longest_pause))
             if busy := _busy(cluster):
                 (fault := faults.pop())(cluster, chance.choice(busy))
                 struck[fault.__name__.strip("_")] += 1
-        wait_for(lambda: not archive.jobs.unfinished(), patience)
+        wait_for(lambda: not JobQueue(archive).unfinished(), patience)
         assert {job.state for job in jobs(archive).values()} == {"done"}, jobs(archive)
         assert _outcome(archive) == undisturbed
         struck["rounds"] += 1
@@ -128,7 +129,7 @@ def _outcome(archive):
 
 def _busy(cluster):
     """The live processes that hold a job."""
-    pids = [int(job.worker.rpartition(":")[2]) for job in cluster.archive.jobs.running()]
+    pids = [int(job.worker.rpartition(":")[2]) for job in JobQueue(cluster.archive).running()]
     return sorted(filter(cluster.worker_of, pids))
 
 

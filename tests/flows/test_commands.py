@@ -2,11 +2,10 @@
 
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from lectrack.jobs.failures import REPLACE
 from lectrack.storage.errors import Unavailable
 from lectrack.storage.objects import FolderStore
 from lectrack.storage.results import read_result
@@ -87,8 +86,8 @@ def test_a_bad_file_or_a_crash_costs_only_its_own_job(run, archive, tmp_path):
     assert "Traceback" not in err
     listed = json.loads(run("jobs", "--json")[1])
     assert [(job["video"], job["state"], job["attempts"], job["cause"]) for job in listed] == [
-        ("a-broken.mp4", "failed", 1, f"{tmp_path}/a-broken.mp4: not a video"),
-        ("b-crashes.mp4", "failed", 2, "the decoder or tracker crashed (SIGKILL)"),
+        ("a-broken.mp4", "failed", 1, f"{tmp_path}/a-broken.mp4: not a video; {REPLACE}"),
+        ("b-crashes.mp4", "failed", 2, f"the decoder or tracker crashed (SIGSEGV); {REPLACE}"),
         ("c-recovers.mp4", "done", 2, None),
         ("d-sound.mp4", "done", 1, None),
     ]
@@ -103,7 +102,10 @@ def test_a_bad_file_or_a_crash_costs_only_its_own_job(run, archive, tmp_path):
 def test_retry_takes_the_failed_jobs_with_the_settings_now_in_force(run, archive, tmp_path):
     video = record(tmp_path / "a.mp4", plan="f")
     status, _, err = run("process", video, "--detector", "missing")
-    assert (status, err) == (1, "lectrack: a.mp4: cannot get the model missing\n")
+    assert (status, err) == (
+        1,
+        f"lectrack: {video}: cannot get the model missing; retry without that detector\n",
+    )
     assert run("retry")[0] == 0
     assert jobs(archive)["a.mp4"].state == "done"
     assert run("retry")[1] == "No job has failed.\n"
@@ -112,8 +114,11 @@ def test_retry_takes_the_failed_jobs_with_the_settings_now_in_force(run, archive
 def test_a_box_that_is_refused_is_not_kept(run, archive, tmp_path):
     video = record(tmp_path / "a.mp4", plan="f")
     status, _, err = run("process", video, "--box", "9000,0,5,5")
-    assert (status, err) == (1, "lectrack: a.mp4: the box is outside the frame\n")
-    assert (jobs(archive)["a.mp4"].sighting, jobs(archive)["a.mp4"].passing) == (None, True)
+    assert (status, f"{video}: the box is outside the frame; give another" in err) == (1, True)
+    assert (jobs(archive)["a.mp4"].sighting, jobs(archive)["a.mp4"].transient_failure) == (
+        None,
+        True,
+    )
 
 
 def test_a_worker_without_its_model_fails_no_job(run, archive, tmp_path, monkeypatch):
@@ -124,7 +129,7 @@ def test_a_worker_without_its_model_fails_no_job(run, archive, tmp_path, monkeyp
     assert {job.state for job in jobs(archive).values()} == {"queued"}
 
 
-def test_a_store_that_is_briefly_down_costs_no_attempt(run, archive, tmp_path, monkeypatch):
+def test_a_store_that_is_briefly_down_costs_no_lecture(run, archive, tmp_path, monkeypatch):
     put, outage = FolderStore.put, [Unavailable("down")]
 
     def flaky(store, key, data):
@@ -134,27 +139,8 @@ def test_a_store_that_is_briefly_down_costs_no_attempt(run, archive, tmp_path, m
 
     monkeypatch.setattr(FolderStore, "put", flaky)
     assert run("process", record(tmp_path / "a.mp4", plan="f"))[0] == 0
-    assert (outage, jobs(archive)["a.mp4"].attempts) == ([], 1)
-
-
-@pytest.fixture
-def notifications(monkeypatch):
-    received = []
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
-            self.end_headers()
-
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setenv("LECTRACK_NOTIFY_URL", f"json://127.0.0.1:{server.server_port}")
-        yield received
-        server.shutdown()
+    assert (outage, jobs(archive)["a.mp4"].state) == ([], "done")
+    assert [step for _, step, _ in steps_taken(tmp_path)] == [0, 1, 2, 2]
 
 
 def test_nights_take_what_is_new_and_tell_what_failed(
@@ -167,9 +153,9 @@ def test_nights_take_what_is_new_and_tell_what_failed(
     status, out, err = run("nightly", folder, "--path-pattern", "{course}/*")
     assert status == 1
     assert "3 found, 2 queued, 1 done, 1 failed, 1 left as still being written" in out
-    assert "[b](c).mp4: not a video" in err
+    assert "[b](c).mp4 (cs): not a video" in err
     assert archive.find("a.mp4").course == "cs"
-    assert "[b](c).mp4: not a video" in notifications.pop()["message"]
+    assert "[b](c).mp4 (cs): not a video" in notifications.pop()["message"]
     assert any(r"\[b\]\(c\)" in str(artifact.data) for artifact in prefect.read_artifacts())
 
     (folder / "cs" / "a.mp4").rename(folder / "cs" / "renamed.mp4")
@@ -193,9 +179,9 @@ def test_nights_take_what_is_new_and_tell_what_failed(
 
 
 def test_a_night_that_cannot_begin_says_so(run, tmp_path, notifications):
-    (manifest := tmp_path / "m.csv").write_text("file,date\na,01/02/2024\n")
+    (manifest := tmp_path / "m.csv").write_text("file,datee\na,01/02/2024\n")
     status, _, err = run("nightly", tmp_path, "--manifest", manifest)
-    assert (status, "line 2" in err, "line 2" in notifications.pop()["message"]) == (1, True, True)
+    assert (status, "datee" in err, "datee" in notifications.pop()["message"]) == (1, True, True)
     assert "there is no recording" in run("nightly", tmp_path)[2]
 
 

@@ -32,7 +32,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(autouse=True)
 def no_server(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("PREFECT_", "DO_NOT_TRACK"))]:
-        monkeypatch.delenv(name)
+        if name != "PREFECT_PROFILES_PATH":
+            monkeypatch.delenv(name)
     monkeypatch.delenv("CI", raising=False)  # Prefect keeps quiet there of its own accord.
 
 
@@ -73,7 +74,7 @@ def test_a_full_run_stores_the_track_that_track_gives_and_tells_nobody(tmp_path)
 
     entries = [json.loads(line) for line in log.read_text().splitlines()]
     commands = " ".join(command for *_, command in entries)
-    assert all(name in commands for name in ("tasks.isolation", "flows.server", "serve --port"))
+    assert all(name in commands for name in ("jobs.isolation", "flows.server", "serve --port"))
     assert any(event == "connect" for event, *_ in entries)
     for event, address, prefect, command in entries:
         if event in ("bind", "look up"):
@@ -100,3 +101,43 @@ def test_a_stopped_command_leaves_no_process_and_the_next_goes_on_from_there(arc
     assert [step for _, step, _ in steps_taken(tmp_path)] == sorted([*range(12), 3, 7])
     assert [start for _, start, _ in events(archive)["a.mp4"]] == [120, 420]
     assert_consistent(archive)
+
+
+@pytest.mark.usefixtures("scripted")
+def test_a_night_ends_at_once_on_sigterm_and_outlives_prefects_database(archive, tmp_path):
+    record(tmp_path / "a.mp4", faults={2: "hang once"})
+    with started("nightly", tmp_path) as process:
+        wait_for(lambda: len(steps_taken(tmp_path)) == 3)
+        family = [*process.children(recursive=True), process]
+        for each in family:
+            each.terminate()
+        assert b"trying again in" not in process.communicate(timeout=120)[1]
+    wait_for(lambda: not any(map(alive, family)))
+    assert jobs(archive)["a.mp4"].state == "queued"
+
+    os.truncate(archive.home / "prefect" / "prefect.db", 10_000)
+    assert "1 done, 0 failed" in lectrack("nightly", tmp_path).stdout
+    (archive.home / "prefect" / "prefect.db").write_text("not a database " * 100)
+    assert lectrack("delete", "a.mp4").returncode == 0
+
+
+@pytest.mark.usefixtures("scripted")
+def test_a_temporary_server_that_dies_is_told_and_not_waited_for(tmp_path, notifications):
+    record(tmp_path / "a.mp4", pause=0.5)
+    with started("nightly", tmp_path) as process:
+        wait_for(lambda: steps_taken(tmp_path))
+        next(it for it in process.children() if "lectrack.flows.server" in it.cmdline()).kill()
+        assert b"Traceback" not in process.communicate(timeout=280)[1]
+    assert process.returncode == 1
+    assert "Prefect server stopped" in notifications.pop()["message"]
+
+
+def test_serve_leaves_no_write_ahead_log_on_sigterm():
+    home = Path(os.environ["LECTRACK_HOME"])
+    with started("serve", "--port", port := free_port()) as process:
+        wait_for(lambda: any(it.laddr.port == port for it in process.net_connections()))
+        httpx.get(f"http://127.0.0.1:{port}/library", trust_env=False, timeout=120)
+        assert (home / "catalog.db-wal").exists()
+        process.terminate()
+        assert process.wait(120) == 0
+    assert not (home / "catalog.db-wal").exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from lectrack import __version__
-from lectrack.settings import Settings
+from lectrack.settings import SERVICE_HOME, Settings, load_settings
 
 INFRA = Path(__file__).parents[2] / "infra"
 SERVICES = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"].values()
@@ -33,3 +33,23 @@ def test_every_variable_is_a_setting():
     named = {name.lower() for f in files for name in re.findall(r"LECTRACK_(\w+)", f.read_text())}
     assert named
     assert named <= set(Settings.model_fields)
+
+
+def test_no_prefect_server_is_started_without_a_password():
+    root = INFRA.parent
+    for path in [*root.glob("docs/*.md"), *root.glob("lectrack/**/*.py"), *INFRA.glob("systemd/*")]:
+        for paragraph in path.read_text().split("\n\n"):
+            assert "prefect server start" not in paragraph or "API_AUTH_STRING" in paragraph, path
+
+
+def test_seaweeds_unguarded_ports_stay_in_its_container():
+    assert not [service for service in SERVICES if "ip.bind" in service.get("command", "")]
+
+
+def test_the_units_and_their_users_shell_have_one_home(tmp_path, monkeypatch):
+    for unit in INFRA.glob("systemd/*.service"):
+        assert "LECTRACK_HOME" not in unit.read_text()
+        assert f"StateDirectory={SERVICE_HOME.relative_to('/var/lib')}\n" in unit.read_text()
+    monkeypatch.delenv("LECTRACK_HOME")
+    monkeypatch.setattr("lectrack.settings.SERVICE_HOME", tmp_path)
+    assert load_settings().home == tmp_path

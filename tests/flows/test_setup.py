@@ -10,10 +10,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from infra.services import free_port
-from lectrack.flows.launch import environment
+from lectrack import __version__
+from lectrack.flows.launch import environment, own_server
 from lectrack.models import hub
 from lectrack.settings import load_settings
-from tests.flows.lectures import record
+from tests.flows.lectures import lectrack, record
 
 
 @pytest.fixture(autouse=True)
@@ -101,3 +102,40 @@ def test_doctor_names_each_fault_and_its_remedy(run, tmp_path, monkeypatch):
     assert (status, faults) == (1, ["OpenCV", "models", "database", "store", "Prefect"])
     assert all(remedy in out for remedy in ("libGL", "lectrack fetch", "prefect server start"))
     assert "hush" not in out
+
+
+def test_the_version(run):
+    assert run("--version") == (0, f"lectrack {__version__}\n", "")
+
+
+def test_doctor_outlives_any_error_of_a_model(run, monkeypatch):
+    monkeypatch.setattr("lectrack.api.check_models", lambda _: 1 / 0)
+    monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{free_port()}/api")
+    status, out, _ = run("doctor")
+    assert (status, "FAULT  models" in out, "ok     store" in out) == (1, True, True)
+
+
+def test_prefects_profile_names_the_server(tmp_path, monkeypatch):
+    url = f"http://127.0.0.1:{free_port()}/api"
+    (tmp_path / "profiles.toml").write_text(
+        f'active = "campus"\n[profiles.campus]\nPREFECT_API_URL = "{url}"\n'
+    )
+    monkeypatch.delenv("PREFECT_PROFILES_PATH")
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
+    assert f"cannot use the Prefect server {url}" in lectrack("worker").stderr
+    monkeypatch.setenv("PREFECT_PROFILE", "ephemeral")
+    assert own_server() is None
+
+
+@pytest.mark.parametrize(("before", "after"), [(0o755, 0o700), (0o2775, 0o2770)])
+def test_a_home_that_exists_is_closed_to_other_users(run, before, after):
+    (home := load_settings().home).mkdir()
+    home.chmod(before)
+    assert (run("jobs")[0], home.stat().st_mode & 0o7777) == (0, after)
+
+
+def test_a_folder_of_everybodys_is_no_home(run):
+    (home := load_settings().home).mkdir()
+    home.chmod(0o1777)
+    assert "a new folder inside it" in run("jobs")[2]
+    assert home.stat().st_mode & 0o7777 == 0o1777

@@ -1,5 +1,6 @@
 import io
 import random
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -161,3 +162,23 @@ def test_no_edit_gives_anything_but_truth_or_one_line(tmp_path, text, rounds=150
                 assert not np.isinf(parse().xywh).any()
             except InputError as error:
                 assert "\n" not in str(error) and path.name in str(error)
+
+
+def test_cvats_zip_is_read_as_it_is_downloaded(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "job_7.zip", "w", zipfile.ZIP_DEFLATED) as export:
+        export.writestr("annotations.xml", CVAT)
+    np.testing.assert_array_equal(read_truth(path, TRACK).xywh, BOXES)
+    with zipfile.ZipFile(path, "w") as export:
+        export.writestr("gt/gt.txt", MOT)
+    with pytest.raises(InputError, match=r"must hold one annotations\.xml"):
+        read_truth(path, TRACK)
+
+
+def test_cvat_of_no_teacher_has_no_empty_track(tmp_path):
+    save_track(nobody := Script().away(1).done(), path := tmp_path / "a.xml", "a.mp4")
+    truth = read_truth(path, nobody)
+    assert ("<track" in path.read_text(), truth.labelled.all(), truth.visible.any()) == (
+        False,
+        True,
+        False,
+    )

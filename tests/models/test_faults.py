@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import torch
 from lectrack.errors import ModelError
 from lectrack.models.detr import DetrDetector
 from lectrack.models.loading import load_models, model_versions
-from lectrack.models.runtime import Runtime
+from lectrack.models.runtime import Runtime, check_card, choose_device
 from lectrack.models.trsm import SHIPPED_TRSM
 from lectrack.models.yolo import YoloDetector, import_ultralytics
 from lectrack.settings.tracking import TrackingSettings
@@ -44,8 +45,22 @@ def test_an_error_of_the_gpu_is_the_machines_fault(tmp_path, monkeypatch, when):
 
     card = type("Card", (), {"__init__": lambda *_: None, when: fail})
     monkeypatch.setattr("lectrack.models.cuda.CudaNetwork", card)
+    monkeypatch.setattr("lectrack.models.runtime.check_card", str)
     with pytest.raises(ModelError, match="on cuda: CUDA error: no kernel image is available; `lec"):
         Runtime("cuda", tmp_path).load("doubling", doubling, [ONES])(ONES)
+
+
+def test_a_card_that_is_counted_but_cannot_start_is_not_used(monkeypatch):
+    def fail(*arguments, **options):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    monkeypatch.setattr("lectrack.models.runtime._DRIVER_SIGNS", (Path(),))
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
+    monkeypatch.setattr("torch.ones", fail)
+    assert choose_device("auto") == "cpu"
+    with pytest.raises(ModelError, match="cannot use cuda:0: The NVIDIA driver"):
+        check_card("cuda:0")
 
 
 def test_an_ultralytics_model_of_another_task_is_refused(tmp_path):

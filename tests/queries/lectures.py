@@ -6,8 +6,9 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from lectrack.ingest.recordings import look_up
+from lectrack.jobs.queue import JobQueue
 from lectrack.queries import Library
-from lectrack.storage.recordings import look_up
 from lectrack.storage.rooms import RoomProfile
 from lectrack.storage.tables import Source, Video
 from lectrack.trajectory import State
@@ -38,7 +39,7 @@ def add_lecture(archive, video_id, track=None, day=None, **fields):
             session.merge(Source(uri=file.uri, stamp=file.stamp, digest="", video_id=video_id))
     lease = take(archive, [video_id])
     if track is None:
-        archive.jobs.fail(lease, "the file is empty", again=False)
+        JobQueue(archive).fail(lease, "the file is empty")
     else:
         finish(archive, lease, track)
 

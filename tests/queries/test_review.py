@@ -6,9 +6,10 @@ from pytest import approx
 from lectrack.errors import InputError
 from lectrack.geometry import Box
 from lectrack.guidance import Absence, Sighting
+from lectrack.jobs.publishing import Result, publish
+from lectrack.jobs.queue import JobQueue
 from lectrack.queries.errors import Conflict, NotFound
 from lectrack.queries.review import Review
-from lectrack.storage.results import Result, publish
 from lectrack.storage.rooms import guidance_for
 from tests.queries.lectures import WALKER
 from tests.storage.rows import job_of, take
@@ -92,7 +93,7 @@ def test_the_later_statement_holds(library):
 
 def test_a_track_that_was_not_seen_cannot_be_confirmed(library):
     seen = library.lecture("a").run.id
-    library.archive.jobs.retry("a")
+    JobQueue(library.archive).retry("a")
     track_again(library, RIGHT)
     with pytest.raises(Conflict, match="tracked again"):
         review(library).confirm(38, 41, seen)

@@ -3,6 +3,7 @@ from tests.storage.servers import (  # noqa: F401
     any_store,
     archive,
     minio,
+    pgbouncer,
     postgres,
     seaweed,
 )

@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlmodel import SQLModel, func, select
 
 from lectrack.guidance import Guidance
-from lectrack.storage.jobs import Lease
-from lectrack.storage.results import Result, publish
+from lectrack.jobs.publishing import Result, publish
+from lectrack.jobs.queue import JobQueue, Lease
 from lectrack.storage.tables import Job, Video
 from tests.scripts import Script
 
@@ -17,11 +17,11 @@ def add_video(archive, video_id="a", **fields):
     fields = {"name": f"{video_id}.mp4", "uri": f"/nowhere/{video_id}.mp4", **fields}
     with archive.catalog.write() as session:
         session.add(Video(id=video_id, recorded_at=datetime(2024, 2, 1), **fields))
-    archive.jobs.retry(video_id)
+    JobQueue(archive).retry(video_id)
 
 
 def take(archive, only=None):
-    job = archive.jobs.claim("here:1", only)
+    job = JobQueue(archive).claim("here:1", only)
     return job and Lease(job.video_id, job.lease)
 
 

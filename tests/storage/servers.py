@@ -26,6 +26,12 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    with services.PgBouncer(postgres) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
 def minio():
     with running(services.Minio) as service:
         yield service
@@ -41,15 +47,21 @@ def on(name):
     return pytest.param(name, marks=pytest.mark.services)
 
 
-@pytest.fixture(params=["sqlite", on("postgres")])
-def any_catalog(request, monkeypatch):
-    if request.param == "postgres":
-        import psycopg
+def new_database(server, options=""):
+    import psycopg
 
-        server, name = request.getfixturevalue("postgres"), f"test_{uuid4().hex}"
-        with psycopg.connect(server.database("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        monkeypatch.setenv("LECTRACK_DATABASE_URL", server.database(name))
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(server.database("postgres"), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} {options}")
+    return name
+
+
+@pytest.fixture(params=["sqlite", on("postgres"), on("pgbouncer")])
+def any_catalog(request, monkeypatch):
+    if request.param != "sqlite":
+        name = new_database(request.getfixturevalue("postgres"))
+        url = request.getfixturevalue(request.param).database(name)
+        monkeypatch.setenv("LECTRACK_DATABASE_URL", url)
 
 
 @pytest.fixture(params=["folder", on("minio"), on("seaweed")])

@@ -11,13 +11,13 @@ from sqlalchemy import text
 
 from infra.services import free_port
 from lectrack.errors import InputError
+from lectrack.jobs.nights import close_night, save_night, troubles
+from lectrack.jobs.queue import MAX_TAKEOVERS, JobQueue
 from lectrack.settings import load_settings
 from lectrack.storage import migrations
 from lectrack.storage.archive import Archive
-from lectrack.storage.catalog import REVISION, Catalog
+from lectrack.storage.catalog import REVISION, VERSION_TABLE, Catalog
 from lectrack.storage.errors import LeaseLost, Unavailable
-from lectrack.storage.jobs import MAX_TAKEOVERS, JobQueue
-from lectrack.storage.nights import close_nights, open_night
 from lectrack.storage.tables import Job, Night, Video
 from tests.storage.rows import add_video, finish, job_of, take
 
@@ -27,7 +27,13 @@ class TestContract:
     def test_the_migrations_make_the_tables_that_the_code_declares(self, archive):
         with archive.catalog.read() as session:
             connection = session.connection()
-            assert compare_metadata(MigrationContext.configure(connection), Video.metadata) == []
+            assert (
+                compare_metadata(
+                    MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE}),
+                    Video.metadata,
+                )
+                == []
+            )
             scripts = ScriptDirectory.from_config(migrations.config(connection))
         assert scripts.get_current_head() == REVISION
 
@@ -35,14 +41,14 @@ class TestContract:
         def start(number):
             with Archive(load_settings()) as archive:
                 add_video(archive, str(number))
-                return archive.jobs.unfinished()
+                return JobQueue(archive).unfinished()
 
         with ThreadPoolExecutor(4) as pool:
             assert max(pool.map(start, range(4))) == 4
 
     def test_a_newer_catalog_is_refused(self, archive):
         with archive.catalog.write() as session:
-            session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+            session.execute(text("UPDATE lectrack_version SET version_num = '9999'"))
         with pytest.raises(InputError, match="newer release"):
             Archive(archive.settings)
 
@@ -69,13 +75,13 @@ class TestContract:
     def test_a_job_outlives_its_worker_who_can_then_do_nothing(self, archive):
         add_video(archive)
         first = take(archive)
-        archive.jobs.renew(first, 0.4, "a-checkpoint")
+        JobQueue(archive).renew(first, 0.4, "a-checkpoint")
         assert take(archive) is None
-        archive.jobs.expire(first)
+        JobQueue(archive).expire(first)
         second = take(archive)
         job = job_of(archive)
         assert (job.attempts, job.progress, job.checkpoint_key) == (2, 0.4, "a-checkpoint")
-        for act in (lambda: archive.jobs.renew(first, 0.9), lambda: finish(archive, first)):
+        for act in (lambda: JobQueue(archive).renew(first, 0.9), lambda: finish(archive, first)):
             with pytest.raises(LeaseLost):
                 act()
         finish(archive, second)
@@ -84,23 +90,23 @@ class TestContract:
     def test_a_job_that_gets_further_each_time_is_not_given_up(self, archive):
         add_video(archive)
         for _ in range(2 * archive.settings.max_attempts):
-            archive.jobs.renew(lease := take(archive), 0.1, "further")
-            archive.jobs.fail(lease, "flaky", again=True)
+            JobQueue(archive).renew(lease := take(archive), 0.1, "further")
+            JobQueue(archive).fail(lease, "flaky", tries=2)
         assert job_of(archive).state == "queued"
 
     def test_a_job_that_kills_every_worker_fails_in_the_end(self, archive):
         add_video(archive)
         while lease := take(archive):
-            archive.jobs.expire(lease)
+            JobQueue(archive).expire(lease)
         job = job_of(archive)
         assert (job.state, job.attempts) == ("failed", MAX_TAKEOVERS)
-        assert "died" in job.cause
+        assert ("died" in job.cause, job.transient_failure) == (True, True)
 
     def test_each_wait_is_longer_than_the_last(self, archive):
-        queue, waits = JobQueue(archive.catalog, load_settings(backoff_seconds=1000)), []
+        queue, waits = JobQueue(Archive(load_settings(backoff_seconds=1000))), []
         add_video(archive)
         while job_of(archive).state == "queued":
-            queue.fail(take(archive), "flaky", again=True, passing=True)
+            queue.fail(take(archive), "flaky", tries=9, transient=True)
             assert take(archive) is None
             with archive.catalog.write() as session:
                 job, now = session.get(Job, "a"), archive.catalog.now(session)
@@ -109,33 +115,43 @@ class TestContract:
         assert waits[:-1] == [1, 4, 16]
         assert (job_of(archive).state, job_of(archive).cause) == ("failed", "flaky")
 
-    def test_only_a_passing_failure_is_offered_again(self, archive):
-        for name, passing in [("a", False), ("b", True)]:
+    def test_only_a_transient_failure_is_offered_again(self, archive):
+        for name, transient in [("a", False), ("b", True)]:
             add_video(archive, name)
-            archive.jobs.fail(take(archive), "broken", again=False, passing=passing)
-        assert archive.jobs.offer(["a", "b"]) == 1
+            JobQueue(archive).fail(take(archive), "broken", transient=transient)
+        assert JobQueue(archive).offer(["a", "b"]) == 1
         assert take(archive).video_id == "b"
 
     def test_queueing_a_running_job_again_takes_its_lease(self, archive):
         add_video(archive)
         lease = take(archive)
-        archive.jobs.retry("a")
+        JobQueue(archive).retry("a")
         with pytest.raises(LeaseLost):
             finish(archive, lease)
         assert take(archive)
 
-    def test_a_night_closes_once_when_the_queue_is_empty(self, archive):
-        for _ in range(2):
-            open_night(archive.catalog, Night(started_at=archive.catalog.clock()))
+    def test_a_night_closes_once_when_its_search_is_over_and_the_queue_is_empty(self, archive):
+        save_night(
+            archive.catalog, night := Night(started_at=archive.catalog.clock(), searching=True)
+        )
+        assert close_night(archive) is None
+        night.searching = False
+        save_night(archive.catalog, night)
         add_video(archive, "a")
-        add_video(archive, "b")
+        add_video(archive, "b", course="Physics", room="Hall")
         finish(archive, take(archive))
-        assert close_nights(archive.catalog) == []
-        archive.jobs.fail(take(archive), "broken", again=False)
-        first, second = close_nights(archive.catalog)
-        assert (first.night.done, first.troubles) == (1, ["b.mp4: broken"])
-        assert (second.night.done, second.troubled) == (0, False)
-        assert close_nights(archive.catalog) == []
+        assert close_night(archive) is None
+        JobQueue(archive).fail(take(archive), "broken")
+        closed = close_night(archive)
+        assert (closed.done, troubles(closed)) == (1, ["/nowhere/b.mp4 (Physics, Hall): broken"])
+        assert close_night(archive) is None
+
+    def test_a_night_tells_what_an_unfinished_one_before_it_did_not(self, archive):
+        save_night(archive.catalog, Night(started_at=archive.catalog.clock(), problems=["no disk"]))
+        add_video(archive, "a")
+        JobQueue(archive).fail(take(archive), "broken")
+        save_night(archive.catalog, Night(started_at=archive.catalog.clock()))
+        assert troubles(close_night(archive)) == ["no disk", "/nowhere/a.mp4: broken"]
 
 
 @pytest.mark.parametrize(

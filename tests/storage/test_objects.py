@@ -8,8 +8,8 @@ import pytest
 
 from infra.services import free_port
 from lectrack.errors import InputError
+from lectrack.ingest import recordings
 from lectrack.settings import load_settings
-from lectrack.storage import recordings
 from lectrack.storage.errors import MissingObject, Unavailable
 from lectrack.storage.objects import open_store
 from tests.storage.servers import on

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from lectrack.jobs.requests import Request, submit
 from lectrack.queries import Library
 from lectrack.queries.review import Review
 from lectrack.settings import load_settings
-from lectrack.storage.requests import Request, submit
 from lectrack.storage.rooms import guidance_for
 
 RELEASED = Path(__file__).with_name("released")

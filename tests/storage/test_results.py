@@ -10,8 +10,9 @@ from lectrack.errors import InputError
 from lectrack.formats.truth import Truth, write_truth
 from lectrack.geometry import Box
 from lectrack.guidance import Absence, Guidance, Sighting
+from lectrack.jobs.queue import JobQueue
+from lectrack.jobs.scoring import rescore
 from lectrack.storage import results
-from lectrack.storage.archive import object_key
 from lectrack.storage.errors import LeaseLost, Unavailable
 from lectrack.storage.rooms import RoomProfile, guidance_for, save_room
 from lectrack.storage.tables import Correction, Event, Metrics, Run, Summary, Tracklet, ZoneTime
@@ -49,16 +50,16 @@ class TestContract:
     def test_the_old_result_stays_until_the_new_one_is_whole(self, archive):
         add_video(archive)
         finish(archive, take(archive))
-        archive.jobs.retry("a")
+        JobQueue(archive).retry("a")
         lease = take(archive)
-        archive.store.put(object_key(lease, "checkpoint"), b"other people")
+        archive.store.put(lease.key("checkpoint"), b"other people")
         archive.tidy("a")
         assert len(archive.store.keys("videos")) == 2
         assert results.read_trajectory(archive, "a").absences()
         finish(archive, lease, OTHER)
         archive.sweep()
         assert not results.read_trajectory(archive, "a").absences()
-        assert archive.store.keys("videos") == [object_key(lease, "tracklets.parquet")]
+        assert archive.store.keys("videos") == [lease.key("tracklets.parquet")]
         assert rows_of(archive, Event) == []
         assert not job_of(archive).untidy
 
@@ -70,7 +71,7 @@ class TestContract:
             session.add(Correction(video_id="a", kind="absence", start=0, end=1))
         (archive.local_folder("a") / "preview.mp4").touch()
         archive.store.put("videos/ab/x", b"")
-        archive.jobs.retry("a")
+        JobQueue(archive).retry("a")
         running = take(archive)
         archive.delete("a")
         with pytest.raises(LeaseLost):
@@ -95,7 +96,7 @@ def test_a_reader_follows_a_result_that_is_replaced_under_it(archive, monkeypatc
 
     def replace_first(store, key):
         monkeypatch.setattr(type(store), "get", get)
-        archive.jobs.retry("a")
+        JobQueue(archive).retry("a")
         finish(archive, take(archive), OTHER)
         archive.tidy("a")
         return get(store, key)
@@ -111,7 +112,7 @@ def test_truth_beside_the_video_is_scored_and_given_truth_overrules_it(archive, 
     (metrics,) = rows_of(archive, Metrics)
     assert (metrics.et, metrics.ed) == (1, pytest.approx(3))
     archive.save_truth("a", "mine.csv", truth_of(TRACK))
-    assert results.rescore(archive, "a").et == rows_of(archive, Metrics)[0].et == 0
+    assert rescore(archive, "a").et == rows_of(archive, Metrics)[0].et == 0
     stored = rows_of(archive, Run)[0].track_key.replace("tracklets.parquet", "metrics.json")
     assert b'"ET": 0' in archive.store.get(stored)
 

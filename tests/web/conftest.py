@@ -2,7 +2,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from lectrack.web.app import create_app
-from lectrack.web.chores import Chores
+from lectrack.web.background import BackgroundJobs
 from tests.queries.lectures import library, walker_video  # noqa: F401
 from tests.storage.servers import archive  # noqa: F401
 
@@ -11,7 +11,7 @@ from tests.storage.servers import archive  # noqa: F401
 def started(monkeypatch):
     """Counts the calls for a worker, and starts none."""
     calls = []
-    monkeypatch.setattr(Chores, "work", lambda self: calls.append(self))
+    monkeypatch.setattr(BackgroundJobs, "work", lambda self: calls.append(self))
     return calls
 
 

@@ -62,7 +62,7 @@ def test_refusals(client):
         "videos/zz/trajectory": (404, "no such video"),
         "videos/a.mp4/video": (422, "id"),
         "videos/d/video": (404, "no track yet"),
-        "videos/b/video": (422, "no longer there"),
+        "videos/b/video": (404, "no longer there"),
         "videos/a/video?copy=true": (404, "no preview"),
     }.items():
         answer = client.get(f"/api/{path}")
@@ -96,7 +96,7 @@ def test_a_file_that_has_taken_a_recordings_place_is_not_served(client, library,
     add_lecture(library.archive, "e0e0e0", STILL, uri=str(path))
     assert client.get("/api/videos/e0e0e0/video").status_code == 200
     path.write_text("somebody's notes")
-    assert "has changed" in client.get("/api/videos/e0e0e0/video").json()["detail"]
+    assert "another recording" in client.get("/api/videos/e0e0e0/video").json()["detail"]
 
 
 def test_a_name_stays_text_in_a_header(client, library):

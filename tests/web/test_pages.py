@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lectrack.jobs.queue import JobQueue
 from lectrack.queries import Library
 from lectrack.storage.rooms import RoomProfile
 from lectrack.storage.tables import Night, utc_now
@@ -37,16 +38,20 @@ def test_the_overview(client, library):
     with library.archive.catalog.write() as session:
         session.add(Night(finished_at=utc_now(), found=4, done=3, failed=1, problems=["no disk"]))
     page = text(client, "/")
-    for said in ("d.mp4 The file is empty. Retry", "Done 3 Failed 1 No disk.", "3 lectures, 1 min"):
+    for said in (
+        "d.mp4 Physics Hall 2 Apr 2024, 10:15 In /nowhere The file is empty. Retry",
+        "Done 3 Failed 1 No disk.",
+        "3 lectures, 1 min",
+    ):
         assert said in page
 
 
 def test_a_job_whose_worker_is_gone_can_be_started_again(client, library):
-    library.archive.jobs.retry("a")
+    JobQueue(library.archive).retry("a")
     assert "Start now" in text(client, "/")
     lease = take(library.archive)
     assert "Start now" not in text(client, "/") + text(client, "/lectures/a")
-    library.archive.jobs.expire(lease)
+    JobQueue(library.archive).expire(lease)
     assert "Waiting for a worker. Start now" in text(client, "/lectures/a")
 
 

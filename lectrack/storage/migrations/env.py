@@ -5,6 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
+from lectrack.storage.catalog import VERSION_TABLE
 from lectrack.storage.tables import Video
 
 
@@ -16,6 +17,7 @@ def _plain_type(kind: str, item: Any, _context: object) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=Video.metadata,
+    version_table=VERSION_TABLE,
     render_item=_plain_type,
 )
 context.run_migrations()

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict
 
+from lectrack.jobs.requests import resubmit
 from lectrack.queries.filter import Name, OptionalName
 from lectrack.queries.overview import Overview, overview
 from lectrack.queries.rows import RoomRow
-from lectrack.storage.requests import resubmit
 from lectrack.storage.rooms import RoomProfile
 from lectrack.web.api.answers import Format, Rows, answer
 from lectrack.web.context import AnyLecture, TheSite
@@ -33,26 +33,29 @@ def last_night_and_throughput(site: TheSite) -> Overview:
 
 @router.post("/videos/{id}/retry", status_code=204)
 def track_a_video_again(site: TheSite, lecture: AnyLecture) -> None:
-    """Its result, if it has one, stays until the new one is whole."""
-    lecture.archive.jobs.retry(lecture.video.id)
-    site.chores.work()
+    """Its result, if it has one, stays until the new one is whole.
+
+    If its file has been overwritten, the new content is tracked, under a new id.
+    """
+    resubmit(lecture.archive, [lecture.video.id])
+    site.background.work()
 
 
 @router.post("/retry", status_code=204)
 def retry_every_failed_job(site: TheSite) -> None:
-    if resubmit(site.library.archive, None, None):
-        site.chores.work()
+    if resubmit(site.library.archive, None):
+        site.background.work()
 
 
 @router.post("/work", status_code=204)
 def start_on_the_queue(site: TheSite) -> None:
-    site.chores.work()
+    site.background.work()
 
 
 @router.patch("/videos/{id}", status_code=204)
 def set_course_room_and_teacher(site: TheSite, lecture: AnyLecture, details: Details) -> None:
     site.library.describe(lecture, **details.model_dump(exclude_unset=True))
-    site.chores.wake()
+    site.background.wake()
 
 
 @router.get("/rooms", response_model=Rows[RoomRow])
@@ -69,4 +72,4 @@ def read_a_room_profile(site: TheSite, name: RoomName) -> RoomProfile:
 def save_a_room_profile(site: TheSite, name: RoomName, profile: RoomProfile) -> None:
     """The figures of the room's lectures follow."""
     site.library.save_room(name, profile)
-    site.chores.wake()
+    site.background.wake()

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
 from lectrack.formats.exports import EXPORTS, export_for
+from lectrack.ingest.files import local_path
 from lectrack.queries.errors import NotFound
 from lectrack.web.api.answers import download
 from lectrack.web.context import TheSite, Tracked
@@ -36,7 +37,7 @@ def picture_of_one_frame(
     width: Annotated[int, Query(ge=16, le=MAX_STILL_WIDTH)] = 960,
 ) -> Response:
     picture = site.playbacks.still(lecture, at, width)
-    return Response(picture, 200, {"Cache-Control": "private, max-age=3600"}, "image/jpeg")
+    return Response(picture, 200, media_type="image/jpeg")
 
 
 @router.post("/playback")
@@ -47,9 +48,9 @@ def prepare_playback(site: TheSite, lecture: Tracked, force: bool = False) -> Pl
 
 @router.get("/video", response_class=Response)
 def the_recording_or_its_preview(
-    site: TheSite, lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
+    lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
 ) -> Response:
-    path = preview_path(lecture) if preview else site.playbacks.recording(lecture)
+    path = preview_path(lecture) if preview else local_path(lecture.archive, lecture.video)
     if not path.exists():
         raise NotFound("no preview has been made; POST to playback first")
     return FileResponse(path, media_type="video/webm" if path.suffix == ".webm" else "video/mp4")

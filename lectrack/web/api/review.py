@@ -54,21 +54,21 @@ def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None
     The video is tracked again.
     """
     Review(lecture).point_out(click.time, click.x, click.y, click.replace)
-    site.chores.work()
+    site.background.work()
 
 
 @router.post("/absences", status_code=204)
 def mark_the_teacher_absent(site: TheSite, lecture: Tracked, span: Span) -> None:
     """The video is tracked again."""
     Review(lecture).mark_absent(span.start, span.end)
-    site.chores.work()
+    site.background.work()
 
 
 @router.delete("/corrections/{number}", status_code=204)
 def remove_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None:
     """The video is tracked again."""
     Review(lecture).remove_correction(number)
-    site.chores.work()
+    site.background.work()
 
 
 @router.post("/confirmations", status_code=204)

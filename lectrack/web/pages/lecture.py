@@ -9,6 +9,7 @@ from lectrack.analytics.occupancy import heat_from_bytes
 from lectrack.analytics.positions import camera_moves
 from lectrack.queries import Lecture
 from lectrack.queries.review import Review
+from lectrack.storage.errors import LostTrack
 from lectrack.trajectory import UNCERTAIN_SCORE
 from lectrack.web.context import AnyLecture, Presenter, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
@@ -27,9 +28,12 @@ def lecture_page(
 ) -> Response:
     heading = _heading(site, lecture)
     if not lecture.tracked:
-        return render(request, "untracked", **heading)
-    heading["lecture"] = lecture = lecture.presenter(presenter)
-    summary = summarise(lecture.track, lecture.layout)
+        return render(request, "untracked", **heading, lost=False)
+    try:
+        heading["lecture"] = lecture = lecture.presenter(presenter)
+        summary = summarise(lecture.track, lecture.layout)
+    except LostTrack:
+        return render(request, "untracked", **heading, lost=True)
     return render(
         request,
         "lecture",
@@ -64,7 +68,7 @@ def _heading(site: Site, lecture: Lecture) -> dict[str, Any]:
         "lecture": lecture,
         "video": row,
         "api": f"/api/videos/{row.video}",
-        "chores": site.chores,
+        "background": site.background,
     }
 
 

@@ -1,6 +1,7 @@
 """Filling in templates, with everything escaped."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -10,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lectrack.analytics.occupancy import HEAT_SHAPE
 from lectrack.formats.exports import EXPORTS
+from lectrack.settings.shell import shell_command
 from lectrack.web.pages import charts, wording
 
 PAGE_ROWS = 25
@@ -34,7 +36,8 @@ def render(request: Request, name: str, status_code: int = 200, /, **values: Any
         query = {**request.query_params, "page": None, **changes}
         return f"{path}?{urlencode({key: value for key, value in query.items() if value})}"
 
-    page = _templates.get_template(f"{name}.html").render(link=link, **values)
+    command = partial(shell_command, request.app.state.site.library.archive.settings)
+    page = _templates.get_template(f"{name}.html").render(link=link, command=command, **values)
     return HTMLResponse(page, status_code)
 
 

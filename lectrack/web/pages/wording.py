@@ -84,6 +84,11 @@ def cause(video: VideoRow) -> str:
 
 
 @_filter
+def folder(source: str) -> str:
+    return source.rpartition("/")[0]
+
+
+@_filter
 def sentence(text: str) -> str:
     """Our messages start in lower case, to follow "lectrack:". File names stay as they are."""
     first = text.partition(" ")[0]

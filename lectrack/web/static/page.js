@@ -41,6 +41,8 @@ export async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search).catch(() => {});
   const html = response?.ok && (await response.text());
   if (mine !== latest) return;
+  // A lecture whose file was overwritten with a good copy goes on under another id.
+  if (response?.status === 404) return location.assign("/");
   if (html) swap(new DOMParser().parseFromString(html, "text/html"));
   watch();
 }
@@ -50,6 +52,7 @@ function swap(fresh) {
   const focused = document.activeElement;
   for (const part of document.querySelectorAll("[data-live]")) {
     const replacement = fresh.getElementById(part.id);
+    for (const { id } of part.querySelectorAll("details[id][open]")) fresh.getElementById(id)?.setAttribute("open", "");
     if (!replacement.isEqualNode(part)) part.replaceWith(replacement);
   }
   if (!focused.isConnected) document.getElementById(focused.id)?.focus();

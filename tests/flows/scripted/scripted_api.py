@@ -19,6 +19,11 @@ QUICK = [Step.CHOOSE, Step.REFINE]
 """These take no time, and are left out of the journal."""
 
 
+def check_models(settings):
+    if settings.device == "cuda:9":
+        os.kill(os.getpid(), signal.SIGSEGV)
+
+
 def open_session(video, settings, guidance, checkpoint=None, progress=None):
     if "missing" in settings.detector:
         raise ModelError(f"cannot get the model {settings.detector}")
@@ -28,16 +33,16 @@ def open_session(video, settings, guidance, checkpoint=None, progress=None):
         script = json.loads(video.read_text())
     except ValueError:
         raise VideoError(f"{video}: not a video") from None
-    return nullcontext(Session(script, settings, guidance, checkpoint, progress))
+    return nullcontext(Session(video, script, settings, guidance, checkpoint, progress))
 
 
 class Session:
     """Each letter of the plan is a step over a minute of video, at a frame a second."""
 
-    versions = {"tracker": "scripted"}  # noqa: RUF012
+    versions = {"script": "1"}  # noqa: RUF012
 
-    def __init__(self, script, settings, guidance, checkpoint, progress):
-        self.presenters = settings.presenters
+    def __init__(self, video, script, settings, guidance, checkpoint, progress):
+        self.video, self.presenters = video, settings.presenters
         self.script, self.guidance, self.report = script, guidance, progress
         self.steps = [Step.SEARCH, *map(STEPS.get, script["plan"]), Step.IDENTIFY, *QUICK]
         self.taken = json.loads(checkpoint) if checkpoint else []
@@ -71,7 +76,12 @@ class Session:
             fault = None if mark.exists() else fault.removesuffix(" once")
             mark.touch()
         if fault == "crash":
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "move":
+            self.video.parent.rename(self.video.parent.with_name("moved"))
+            raise VideoError(f"{self.video}: no such file")
         if fault == "hang":
             time.sleep(3600)
         if fault == "bug":

@@ -2,7 +2,7 @@
 
 import sys
 
-if "lectrack.tasks.isolation" in sys.orig_argv:
+if "lectrack.jobs.isolation" in sys.orig_argv:
     import scripted_api
 
     sys.modules["lectrack.api"] = scripted_api

@@ -1,19 +1,22 @@
 """Brings recordings into the catalog. A video is its content, whatever the file is called."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePath
+from typing import Any
 
 from sqlmodel import Session, col, delete, select
 
 from lectrack.errors import LectrackError
-from lectrack.storage import recordings
+from lectrack.ingest import recordings
+from lectrack.ingest.manifest import Metadata
+from lectrack.ingest.metadata import Describer
+from lectrack.ingest.recordings import Recording
+from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
-from lectrack.storage.errors import FileGone
-from lectrack.storage.manifest import Metadata
-from lectrack.storage.metadata import Describer
-from lectrack.storage.recordings import Recording
 from lectrack.storage.tables import Run, Source, Video
 
 ID_DIGITS = 16
@@ -35,7 +38,12 @@ class Intake:
         self.video_ids: dict[Recording, str] = {}
         """The video in each recording that was taken in."""
         self.still_changing: list[Recording] = []
-        self.undescribed: list[str] = []
+        self._undescribed: set[str] = set()
+
+    @property
+    def undescribed(self) -> list[str]:
+        """The files that neither the path pattern nor the manifest fits, nor any copy of them."""
+        return sorted(self._undescribed)
 
     def is_known(self, recording: Recording) -> bool:
         return self._known.get(recording.uri, (None,))[0] == recording.stamp
@@ -48,7 +56,7 @@ class Intake:
         uris = [recording.uri for recording in found]
         self._described = self._describer.describe(self._archive.catalog, uris, self._problem)
         if self._describer.in_use:
-            self.undescribed = [uri for uri in uris if uri not in self._described]
+            self._undescribed = set(uris) - self._described.keys()
         unread = []
         for recording in found:
             video_id = self._known[recording.uri][1] if self.is_known(recording) else None
@@ -83,11 +91,14 @@ class Intake:
         with self._archive.catalog.write() as session:
             video = session.get(Video, digest[:ID_DIGITS])
             seen = session.exec(select(Source.uri).where(Source.digest == digest)).first()
+            before = session.get(Source, recording.uri)
             if video is None and (revive or not seen):
                 new = video = self._new_video(digest[:ID_DIGITS], recording)
+                video.sqlmodel_update(
+                    _inherited_details(session, before) | self._metadata(recording)
+                )
                 session.add(video)
                 session.flush()
-            before = session.get(Source, recording.uri)
             if before and before.video_id and before.digest != digest:
                 self._overwrite(session, before.video_id, recording.uri)
             video_id = video.id if video else None
@@ -102,12 +113,10 @@ class Intake:
     def _new_video(self, video_id: str, recording: Recording) -> Video:
         modified = datetime.fromtimestamp(int(recording.modified), self._settings.timezone)
         local = modified.replace(tzinfo=None)
-        video = Video(id=video_id, name=recording.name, uri=recording.uri, recorded_at=local)
-        video.sqlmodel_update(self._metadata(recording))
-        return video
+        return Video(id=video_id, name=recording.name, uri=recording.uri, recorded_at=local)
 
     def _metadata(self, recording: Recording) -> dict[str, object]:
-        """What is said of a recording now. Silence erases nothing."""
+        """What is said of a recording now. An empty cell keeps the stored value."""
         said = self._described.get(recording.uri, Metadata()).said()
         return {**said, "dated": True} if "recorded_at" in said else said
 
@@ -120,27 +129,50 @@ class Intake:
             self._overwritten.add(video_id)
 
     def _follow_changes(self) -> None:
-        """Bring each video's name and metadata up to date with its file, which may have moved."""
+        """Bring each video's name and metadata up to date with its files, which may have moved."""
         with self._archive.catalog.read() as session:
             videos = {row.id: row._asdict() for row in session.connection().execute(select(Video))}
-        listed = {recording.uri for recording in self.video_ids}
-        changes: dict[str, dict[str, object]] = {}
+        copies: dict[str, list[Recording]] = defaultdict(list)
         for recording, video_id in self.video_ids.items():
-            if (video := videos.get(video_id)) is None or video_id in changes:
-                continue
-            its_own = video["uri"]
-            if its_own != recording.uri and (its_own in listed or self._exists(its_own)):
-                continue  # A copy, while the original is still there.
-            now = {"uri": recording.uri, "name": recording.name, **self._metadata(recording)}
+            copies[video_id].append(recording)
+        changes: dict[str, dict[str, object]] = {}
+        for video_id in copies.keys() & videos.keys():
+            video = videos[video_id]
+            now = self._best_description(video, copies[video_id])
             if any(video[name] != value for name, value in now.items()):
                 changes[video_id] = now
         if changes:
             with self._archive.catalog.write() as session:
                 for video_id, now in changes.items():
                     if row := session.get(Video, video_id):
-                        if row.uri != now["uri"]:
-                            session.exec(delete(Source).where(col(Source.uri) == row.uri))
                         row.sqlmodel_update(now)
+
+    def _best_description(
+        self, video: dict[str, Any], copies: list[Recording]
+    ) -> dict[str, object]:
+        """From the copy of which most is said; of several such, from the video's own file."""
+        own, listed = video["uri"], {copy.uri for copy in copies}
+        best, *others = sorted(copies, key=lambda it: (-len(self._metadata(it)), it.uri != own))
+        said = self._metadata(best)
+        if own not in listed and self._exists(own):
+            has_details = video["dated"] or any(video[it] for it in ("course", "room", "teacher"))
+            if has_details or not said:
+                return {}  # Copies, while the original is still there.
+        elif own not in listed:
+            with self._archive.catalog.write() as session:
+                session.exec(delete(Source).where(col(Source.uri) == own))
+        for other in others:
+            more = self._metadata(other)
+            if differing := [name for name in more if said.get(name, more[name]) != more[name]]:
+                self._problem(
+                    f"{other.uri}: the same content as {best.uri}, but another "
+                    f"{differing[0].replace('recorded_at', 'time')}; remove the wrong one"
+                )
+            else:
+                said |= more
+        if said:
+            self._undescribed -= listed
+        return {"uri": best.uri, "name": best.name, **said}
 
     def _exists(self, uri: str | None) -> bool:
         return uri is not None and recordings.look_up(uri, self._settings) is not None
@@ -155,16 +187,27 @@ class Intake:
             self._archive.delete(video_id)
 
 
-def verify(archive: Archive, video: Video, *, may_be_gone: bool = False) -> None:
-    """Check that a video's file still holds the content that was catalogued."""
-    found = recordings.look_up(video.uri, archive.settings) if video.uri else None
-    if found is None:
-        if may_be_gone:
-            return
-        raise FileGone(f"{video.uri or video.name}: the recording is no longer there")
-    with archive.catalog.read() as session:
-        source = session.get(Source, found.uri)
-    if source is not None and source.stamp == found.stamp:
-        return
-    if not recordings.digest(found.uri, archive.settings).startswith(video.id):
-        raise FileGone(f"{found.uri}: the file has changed since it was queued")
+def _inherited_details(session: Session, before: Source | None) -> dict[str, object]:
+    """The details of a broken recording, which hold for the good copy that is put in its place."""
+    old = session.get(Video, before.video_id) if before and before.video_id else None
+    if before is None or old is None or old.uri != before.uri:
+        return {}
+    if session.exec(select(Run.id).where(Run.video_id == old.id, ~col(Run.partial))).first():
+        return {}
+    return old.model_dump(
+        include={"course", "room", "teacher", *["recorded_at", "dated"] * old.dated}
+    )
+
+
+def current_video_ids(archive: Archive, videos: Sequence[Video]) -> list[str]:
+    """For each video its own id or, if its file has been overwritten, that of the new content."""
+    files: dict[str, Recording] = {}
+    for video in videos:
+        with suppress(OSError):  # The attempt will tell of it.
+            if video.uri and (file := recordings.look_up(video.uri, archive.settings)):
+                files[video.id] = file
+    # The old content's details are handed on, and the next night applies the metadata in force.
+    intake = Intake(archive, Describer(OperationSettings.model_construct()), lambda _: None)
+    list(intake.take([file for file in files.values() if not intake.is_known(file)], revive=True))
+    now = {video_id: intake.video_ids.get(file, video_id) for video_id, file in files.items()}
+    return list(dict.fromkeys(now.get(video.id, video.id) for video in videos))

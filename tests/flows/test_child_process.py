@@ -5,8 +5,8 @@ import pytest
 
 from lectrack.geometry import Box
 from lectrack.guidance import Guidance, Sighting
+from lectrack.jobs.isolation import IsolatedTracker, TrackerCrashed
 from lectrack.settings import load_settings
-from lectrack.tasks.isolation import IsolatedTracker, TrackerCrashed
 from tests.flows.lectures import record, steps_taken
 
 

@@ -1,28 +1,29 @@
 """The queue. A worker holds a job by a lease, which it must renew and can lose."""
 
+import os
+import socket
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 from uuid import uuid4
 
+import psutil
 from sqlalchemy import ColumnElement, String, bindparam
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from lectrack.errors import InputError
 from lectrack.settings.operations import OperationSettings
+from lectrack.storage.archive import Archive, run_key
 from lectrack.storage.catalog import Catalog
 from lectrack.storage.errors import LeaseLost
-from lectrack.storage.tables import Job, JobState, Video
+from lectrack.storage.tables import UNFINISHED, Job, JobState, Video
 
 BACKOFF_FACTOR = 4
-MAX_CRASHES = 2
-"""A crash or a hang that comes twice at one place in a video will come every time."""
+NEXT_NIGHT = "the next night tries again"
 MAX_TAKEOVERS = 30
 """A worker's death is seldom its job's fault, since tracking runs in a process of its own."""
-UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,23 @@ class Lease:
     video_id: str
     token: str
 
+    def key(self, name: str) -> str:
+        return run_key(self.video_id, self.token, name)
+
 
 @dataclass(frozen=True)
 class JobQueue:
     """Where a method takes `only`, it looks at those videos' jobs and no others."""
 
-    catalog: Catalog
-    settings: OperationSettings
+    archive: Archive
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.archive.catalog
+
+    @property
+    def settings(self) -> OperationSettings:
+        return self.archive.settings
 
     def retry(self, video_id: str) -> None:
         """Queue a video again, whatever its state. Its result stays until the next is whole."""
@@ -51,15 +62,15 @@ class JobQueue:
         """`retry`, in the caller's transaction. An attempt that is running loses its lease."""
         job = session.get(Job, video_id) or Job(video_id=video_id)
         job.state, job.due_at, job.finished_at = JobState.QUEUED, self.catalog.now(session), None
-        job.attempts, job.failures, job.progress, job.passing = 0, 0, 0.0, False
+        job.attempts, job.failures, job.progress, job.transient_failure = 0, 0, 0.0, False
         job.cause = job.lease = job.checkpoint_key = None
         session.add(job)
         return job
 
     def offer(self, video_ids: Iterable[str]) -> int:
-        """Queue, and count, the videos that have no job or whose job failed for a passing cause."""
+        """Queue, and count, the videos with no job, or that failed through no fault of theirs."""
         owed = select(Video.id).outerjoin(Job).where(among(Video.id, video_ids))
-        owed = owed.where(col(Job.video_id).is_(None) | col(Job.passing).is_(True))
+        owed = owed.where(col(Job.video_id).is_(None) | col(Job.transient_failure).is_(True))
         with self.catalog.write() as session:
             return len([self.enqueue(session, video_id) for video_id in session.exec(owed).all()])
 
@@ -72,7 +83,8 @@ class JobQueue:
                 if job.state == JobState.RUNNING:
                     job.cause = f"the worker {job.worker} died or fell silent"
                     if job.attempts >= MAX_TAKEOVERS:
-                        end(job, JobState.FAILED, now, job.cause)
+                        end(job, JobState.FAILED, now, f"{job.cause}; {NEXT_NIGHT}")
+                        job.transient_failure = True
                         continue
                 job.state, job.lease, job.worker = JobState.RUNNING, uuid4().hex, worker
                 job.attempts, job.untidy = job.attempts + 1, True
@@ -96,31 +108,39 @@ class JobQueue:
             if checkpoint_key is not None:
                 job.checkpoint_key, job.failures = checkpoint_key, 0
 
-    def fail(self, lease: Lease, cause: str, *, again: bool, passing: bool = False) -> None:
-        """End the attempt. With `again`, and attempts left, the job is queued after a back-off."""
+    def fail(
+        self, lease: Lease, cause: str, *, tries: int = 1, transient: bool = False, **dropped: None
+    ) -> None:
+        """End the attempt. The job is queued after a back-off, until `tries` in a row have failed.
+
+        `dropped` names what was asked of the job and is at fault, so that the next try lacks it.
+        """
         with self.holding(lease) as (session, job):
             now = self.catalog.now(session)
             job.failures += 1
-            limit = self.settings.max_attempts
-            if again and job.failures < (limit if passing else min(limit, MAX_CRASHES)):
+            if job.failures < min(tries, self.settings.max_attempts):
                 wait = self.settings.backoff_seconds * BACKOFF_FACTOR ** (job.failures - 1)
                 job.state, job.lease, job.cause = JobState.QUEUED, None, cause
                 job.due_at = now + timedelta(seconds=wait)
             else:
                 end(job, JobState.FAILED, now, cause)
-                job.passing = passing
-
-    def refuse(self, lease: Lease, cause: str, wish: Literal["detector", "sighting"]) -> None:
-        """Fail a job for what was asked of it, and drop that, so that the next try can succeed."""
-        with self.holding(lease) as (session, job):
-            end(job, JobState.FAILED, self.catalog.now(session), cause)
-            job.sqlmodel_update({wish: None, "passing": True})
+                job.sqlmodel_update({"transient_failure": transient, **dropped})
 
     def release(self, lease: Lease, cause: str) -> None:
         """Hand the job back with its checkpoint, through no fault of its own."""
         with self.holding(lease) as (session, job):
             job.state, job.lease, job.due_at = JobState.QUEUED, None, self.catalog.now(session)
             job.cause = cause
+
+    def claim_here(self, only: Collection[str] | None = None) -> Job | None:
+        """`claim`, for this process. Dead workers of this machine lose their leases at once."""
+        host = socket.gethostname()
+        for job in self.running():
+            its_host, _, pid = str(job.worker).rpartition(":")
+            if its_host == host and not psutil.pid_exists(int(pid)):
+                with suppress(LeaseLost):
+                    self.expire(Lease(job.video_id, str(job.lease)))
+        return self.claim(f"{host}:{os.getpid()}", only)
 
     def expire(self, lease: Lease) -> None:
         """Cut short the lease of a worker that is known to be dead."""
@@ -143,7 +163,7 @@ class JobQueue:
 
 
 def end(job: Job, state: JobState, now: datetime, cause: str | None = None) -> None:
-    job.state, job.finished_at, job.cause, job.passing = state, now, cause, False
+    job.state, job.finished_at, job.cause, job.transient_failure = state, now, cause, False
     job.lease = job.checkpoint_key = None
 
 

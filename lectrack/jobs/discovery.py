@@ -5,14 +5,20 @@ from collections.abc import Callable, Sequence
 
 from sqlmodel import select
 
-from lectrack.errors import InputError, LectrackError
+from lectrack.errors import LectrackError
+from lectrack.ingest.intake import Intake
+from lectrack.ingest.metadata import Describer
+from lectrack.ingest.recordings import list_recordings
+from lectrack.jobs.nights import failure_line, save_night
+from lectrack.jobs.queue import JobQueue, among
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
-from lectrack.storage.intake import Intake
-from lectrack.storage.metadata import Describer
-from lectrack.storage.nights import open_night
-from lectrack.storage.recordings import list_recordings
+from lectrack.storage.errors import Unavailable
+from lectrack.storage.results import lost_tracks
 from lectrack.storage.tables import Job, JobState, Night, Video
+
+MOST_LOST = 100
+"""More lost tracks than this are a fault of the store, and are not made again unasked."""
 
 
 def begin_night(
@@ -26,26 +32,43 @@ def begin_night(
     It compares the files with the catalog, not with the calendar, so it also finds the recordings
     of any night that was missed.
     """
-    night = Night(started_at=archive.catalog.clock())
+    night, queue = Night(started_at=archive.catalog.clock(), searching=True), JobQueue(archive)
+    save_night(archive.catalog, night)
     try:
         archive.check()
         intake = Intake(archive, Describer(settings), night.problems.append)
         found = list_recordings(sources, settings, night.problems.append)
-        if not found and not night.problems:  # A share that is not mounted looks like this.
-            raise InputError(f"there is no recording in {', '.join(sources)}")
         night.found, now, quiet = len(found), time.time(), settings.quiet_seconds
         ready = [f for f in found if intake.is_known(f) or abs(now - f.modified) >= quiet]
         for video in intake.take(ready):
-            night.queued += archive.jobs.offer([video.id])
+            night.queued += queue.offer([video.id])
             on_queued()
-        night.queued += archive.jobs.offer(intake.video_ids.values())
+        night.queued += queue.offer(intake.video_ids.values())
         night.problems += _copies_of_failures(archive, intake)
         night.unsettled = len(found) - len(ready) + len(intake.still_changing)
-        night.undescribed = len(intake.undescribed)
+        night.undescribed, night.undescribed_files = len(intake.undescribed), intake.undescribed
+        _queue_lost_tracks(archive, night)
     except (LectrackError, OSError) as error:
         night.problems.append(str(error))
-    open_night(archive.catalog, night)
+    night.searching = False
+    save_night(archive.catalog, night)
     return night
+
+
+def _queue_lost_tracks(archive: Archive, night: Night) -> None:
+    lost = lost_tracks(archive)
+    if len(lost) > MOST_LOST:
+        raise Unavailable(
+            f"{len(lost)} tracks are missing from {archive.store.name} or damaged; "
+            "mount the store, restore a back-up, or track them again with `lectrack process`"
+        )
+    with archive.catalog.write() as session:
+        for video in session.exec(select(Video).where(among(Video.id, lost))).all():
+            JobQueue(archive).enqueue(session, video.id)
+            night.queued += 1
+            night.problems.append(
+                failure_line(video, "its stored track was lost, and is made again")
+            )
 
 
 def _copies_of_failures(archive: Archive, intake: Intake) -> list[str]:
@@ -54,7 +77,7 @@ def _copies_of_failures(archive: Archive, intake: Intake) -> list[str]:
     with archive.catalog.read() as session:
         uris = dict(session.exec(failed).all())
     return [
-        f"{file.uri}: the same content as {uris[video_id]}, which failed"
+        f"{file.uri}: the same content as {uris[video_id]}, which failed; replace it"
         for file, video_id in intake.video_ids.items()
         if uris.get(video_id, file.uri) != file.uri and not intake.is_known(file)
     ]

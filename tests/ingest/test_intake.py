@@ -6,11 +6,13 @@ from datetime import datetime
 
 import pytest
 
+from lectrack.ingest import recordings
+from lectrack.ingest.files import verify
+from lectrack.ingest.intake import Intake
+from lectrack.ingest.metadata import Describer
+from lectrack.jobs.queue import JobQueue
 from lectrack.settings import load_settings
-from lectrack.storage import recordings
 from lectrack.storage.errors import FileGone
-from lectrack.storage.intake import Intake, verify
-from lectrack.storage.metadata import Describer
 from lectrack.storage.tables import Video
 from tests.storage.rows import finish, rows_of, take
 
@@ -32,7 +34,7 @@ def scan(archive, folder):
         found = recordings.list_recordings([str(folder)], archive.settings, problem)
         intake = Intake(archive, Describer(load_settings(**settings)), problem)
         new = [video.name for video in intake.take(found, revive=revive)]
-        archive.jobs.offer(intake.video_ids.values())
+        JobQueue(archive).offer(intake.video_ids.values())
         return new
 
     return run
@@ -52,7 +54,6 @@ def test_a_copy_a_touch_and_a_rename_are_the_same_video(archive, folder, scan):
     assert archive.find("b.mp4").name == "a.mp4"
     (folder / "a.mp4").unlink()
     (folder / "b.mp4").rename(folder / "c.mp4")
-    verify(archive, archive.find("a.mp4"), may_be_gone=True)
     with pytest.raises(FileGone, match="no longer there"):
         verify(archive, archive.find("a.mp4"))
     assert scan() == []
@@ -61,11 +62,11 @@ def test_a_copy_a_touch_and_a_rename_are_the_same_video(archive, folder, scan):
 
 def test_a_broken_file_that_is_mended_takes_its_place(archive, folder, scan):
     scan()
-    archive.jobs.fail(take(archive), "broken", again=False)
+    JobQueue(archive).fail(take(archive), "broken")
     (folder / "a.mp4").write_bytes(b"First")
     os.utime(folder / "a.mp4", (5, 5))
     assert scan() == ["a.mp4"]
-    assert len(rows_of(archive, Video)) == archive.jobs.unfinished() == 1
+    assert len(rows_of(archive, Video)) == JobQueue(archive).unfinished() == 1
 
 
 def test_a_result_outlives_its_file_being_overwritten(archive, folder, scan):
@@ -73,7 +74,7 @@ def test_a_result_outlives_its_file_being_overwritten(archive, folder, scan):
     old = archive.find("a.mp4")
     finish(archive, take(archive))
     (folder / "a.mp4").write_bytes(b"second")
-    with pytest.raises(FileGone, match="has changed"):
+    with pytest.raises(FileGone, match="holds another recording"):
         verify(archive, old)
     assert scan() == ["a.mp4"]
     assert archive.find(old.id).uri is None
@@ -128,3 +129,17 @@ def test_metadata_follows_the_manifest_and_silence_erases_nothing(archive, folde
     video = archive.find("a.mp4")
     assert (video.course, video.teacher, video.dated) == ("recordings", "Teacher A", True)
     assert video.recorded_at == datetime(2024, 2, 1, 9, 15)
+
+
+def test_of_two_paths_the_described_one_counts_and_a_conflict_is_told(archive, folder, scan):
+    scan()
+    for course in ("cs", "drama"):
+        (folder / course).mkdir()
+    shutil.copy(folder / "a.mp4", folder / "cs" / "2024-02-13.mp4")
+    scan(path_pattern="{course}/{date}")
+    video = archive.find("a.mp4")
+    assert (video.uri, video.course) == (str(folder / "cs" / "2024-02-13.mp4"), "cs")
+    shutil.copy(folder / "a.mp4", folder / "drama" / "2024-02-13.mp4")
+    scan(problem=(problems := []).append, path_pattern="{course}/{date}")
+    assert ["but another course" in problem for problem in problems] == [True]
+    assert archive.find("a.mp4").course == "cs"

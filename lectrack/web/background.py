@@ -5,9 +5,11 @@ import subprocess
 import threading
 
 from lectrack.flows import launch
+from lectrack.jobs.queue import JobQueue
 from lectrack.queries.filter import Filter
 from lectrack.queries.refresh import outdated, refresh
 from lectrack.storage.archive import Archive
+from lectrack.storage.home import LOG_NAME
 from lectrack.storage.tables import utc_now
 
 ROUND_SECONDS = 60
@@ -15,7 +17,7 @@ ROUND_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-class Chores:
+class BackgroundJobs:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._woken = threading.Event()
@@ -43,7 +45,7 @@ class Chores:
     @property
     def stalled(self) -> bool:
         """A job could be taken now, and no worker is alive to take it."""
-        jobs = self._archive.jobs
+        jobs = JobQueue(self._archive)
         alive = self._running() or any(job.due_at > utc_now() for job in jobs.running())
         return not alive and jobs.due() > 0
 
@@ -51,7 +53,7 @@ class Chores:
     def trouble(self) -> str | None:
         """Why the work that was last started here has stopped, if it stopped badly."""
         if self._workers and self._workers[-1].poll():
-            return f"Processing stopped with an error; see {self._archive.home / 'work.log'}."
+            return f"Processing stopped with an error; see {self._archive.home / LOG_NAME}."
         return None
 
     def _running(self) -> list[subprocess.Popen[bytes]]:

@@ -47,7 +47,9 @@ def list_recordings(
     found: list[Recording] = []
     for source in sources:
         try:
-            found += _list(source, settings, problem)
+            found += (listed := _list(source, settings, problem))
+            if not listed:  # A share that is not mounted looks like this.
+                problem(f"there is no recording in {source}; check that it is mounted")
         except LectrackError as error:
             problem(str(error))
     return list(dict.fromkeys(found))
@@ -125,6 +127,15 @@ def _list_folder(root: Path, problem: Callable[[str], None]) -> Iterator[Recordi
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(HOUSEKEEPING))
+        others = (
+            name for name in files if not (_is_recording(name) or name.startswith(HOUSEKEEPING))
+        )
+        for link in [Path(folder, name) for name in others] if files or folders else [Path(folder)]:
+            if link.is_symlink() and not link.is_file():
+                problem(
+                    f"{link}: links to {link.readlink()}, which is gone or empty; "
+                    "mount it, or remove the link"
+                )
         for name in sorted(filter(_is_recording, files)):
             try:
                 yield _file(f"{folder}{os.sep}{name}")

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from sqlmodel import select
 
-from lectrack.errors import InputError
+from lectrack.ingest.dates import day_comes_first
+from lectrack.ingest.manifest import Entry, Manifest, Metadata
+from lectrack.ingest.path_pattern import PathPattern
+from lectrack.ingest.room_file import import_rooms, read_rooms
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.catalog import Catalog
-from lectrack.storage.dates import day_comes_first
-from lectrack.storage.manifest import MAX_LABEL, Entry, Manifest, Metadata
-from lectrack.storage.path_pattern import PathPattern
-from lectrack.storage.room_file import import_rooms, read_rooms
 from lectrack.storage.tables import Room
 
 
@@ -59,12 +58,9 @@ class Describer:
         if day_first is None:
             day_first = day_comes_first(fields.get("date", "") for fields in matches.values())
         for uri, fields in matches.items():
-            try:
-                found[uri] = Metadata.parse(fields, day_first, None)
-            except InputError as error:
-                problem(f"{uri}: {error}")
-                labels = {k: v[:MAX_LABEL] for k, v in fields.items() if k not in ("date", "time")}
-                found[uri] = Metadata.parse(labels, None, None)
+            found[uri], fault = Metadata.salvage(fields, day_first, None)
+            if fault:
+                problem(f"{uri}: {fault}")
         return found
 
     def _from_manifest(
@@ -76,10 +72,14 @@ class Describer:
         for uri in uris:
             if entry := self._manifest.entry(uri):
                 named[entry].append(uri)
+        for fault in self._manifest.faults:
+            problem(fault)
         found = {}
         for entry, files in named.items():
+            where = f"{self._manifest.path}, line {entry.line}"
+            if entry.fault:
+                problem(f"{where}: {entry.fault}")
             if len({uri.rpartition("/")[0] for uri in files}) > 1:
-                where = f"{self._manifest.path}, line {entry.line}"
                 problem(
                     f"{where}: fits both {files[0]} and {files[-1]}; add the folder to its name"
                 )

@@ -1,20 +1,22 @@
 """Manifests, path patterns, dates and room profiles, as people save and type them."""
 
+import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lectrack.errors import InputError
+from lectrack.ingest.dates import parse_time
+from lectrack.ingest.manifest import Manifest, Metadata
+from lectrack.ingest.metadata import Describer
+from lectrack.ingest.path_pattern import PathPattern
+from lectrack.ingest.room_file import import_rooms, read_rooms
 from lectrack.settings import load_settings
-from lectrack.storage.dates import parse_time
-from lectrack.storage.manifest import Manifest, Metadata
-from lectrack.storage.metadata import Describer
-from lectrack.storage.path_pattern import PathPattern
-from lectrack.storage.room_file import import_rooms, read_rooms
 from lectrack.storage.rooms import RoomProfile, load_room, save_room
 
 WHEN = datetime(2024, 2, 13, 9, 15)
@@ -60,10 +62,50 @@ def test_a_manifest_reads_the_same_however_it_was_saved(saved, text):
     ("text", "message"),
     [
         (CLEAN.replace("2024-02-13", "01/02/2024"), "line 2: '01/02/2024' could have its day"),
+        (CLEAN.replace("09:15", "TBA"), "line 2: .* is not a date"),
+        (CLEAN.replace("09:15", "22:00-01:00"), "line 2: .* could be a range or have a UTC offset"),
+        (CLEAN.replace("Teacher A", "A, B"), "line 2: has 7 cells"),
         (CLEAN.replace("2024-02-13", "31/02/2024"), "line 2: .* is not a date"),
         (CLEAN.replace("2024-02-13", "Feb 2024"), "line 2: .* lacks a day"),
         (CLEAN.replace("2024-02-13", ""), "line 2: the time '09:15' has no date"),
         (CLEAN + "CS/a.mp4,CS 102,,,,", "line 3: line 2 says something else"),
+    ],
+)
+def test_a_row_that_is_in_doubt_is_told_and_the_rest_is_used(archive, saved, text, message):
+    describer, problems = Describer(load_settings(manifest=saved(text + "\nb,Drama"))), []
+    found = describer.describe(archive.catalog, ["/cs/a.mp4", "/b.mp4"], problems.append)
+    (problem,) = problems
+    assert re.search(message, problem)
+    assert (found.get("/cs/a.mp4", Metadata()).recorded_at, found["/b.mp4"].course) == (
+        None,
+        "Drama",
+    )
+
+
+@pytest.mark.parametrize(
+    ("date", "clock"),
+    [(datetime(2024, 2, 13), time(9, 14, 59, 999_000)), (WHEN, None), ("13.02.2024", "9:15-10:45")],
+)
+def test_a_workbook_reads_as_its_csv_does(tmp_path, date, clock):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Spring"],
+        [],
+        CLEAN.split()[0].split(","),
+        ["cs/a.mp4", "CS 101", "Hörsaal\n1", "Teacher A", date, clock],
+    ):
+        book.active.append(row)
+    book.save(path := tmp_path / "timetable.xlsx")
+    entry = Manifest(path, None, None).entry("/cs/a.mp4")
+    assert (entry.line, entry.metadata) == (4, SAID)
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(InputError, match="not a readable workbook"):
+        Manifest(path, None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
         (CLEAN.replace("teacher", "teachr"), "no column teacher; rename 'teachr'"),
         (CLEAN.replace("file", "datei"), "no file"),
         (CLEAN.encode("cp1252"), "line 2: not UTF-8"),
@@ -94,6 +136,17 @@ def test_one_plain_date_settles_the_order_of_a_whole_column(saved, other, month)
         ("45335,385416667", ""),
         ("45335", "0.385416667"),
         ("2024-02-13T08:15:00Z", ""),
+        ("2024-02-13T03:15-05:00", ""),
+        ("2024-02-13 03:15:00-05:00", ""),
+        ("2024-02-13", "10:15+02:00"),
+        ("2024-02-13", "9:15-10:45"),
+        ("2024-02-13", "09:15-10:00"),
+        ("2024-02-13", "09:15:00-10:45:00"),
+        ("2024-02-13", "0915-1045"),
+        ("2024-02-13", "9:15-1:00 PM"),
+        ("2024-02-13", "9:15 a.m. to 11"),
+        ("13.02.2024 9.15 – 10.45", ""),
+        ("2024-02-13 09:15-11:00", ""),
     ],
 )
 def test_spellings_of_one_time(date, clock):
@@ -105,9 +158,25 @@ def test_spellings_of_one_time(date, clock):
     st.sampled_from(["%d/%m/%Y", "%m/%d/%y", "%d.%m.%y", "%Y-%m-%d", "%d %B %Y", "%b %d, %Y"]),
     st.sampled_from(["%H:%M", "%I:%M %p", "%H%M"]),
 )
-def test_any_time_survives_being_spelled(time, date, clock):
-    read = parse_time(time.strftime(date), time.strftime(clock), not date.startswith("%m"), None)
-    assert read == time.replace(second=0, microsecond=0)
+def test_any_time_survives_being_spelled(when, date, clock):
+    read = parse_time(when.strftime(date), when.strftime(clock), not date.startswith("%m"), None)
+    assert read == when.replace(second=0, microsecond=0)
+
+
+@given(st.integers(7 * 4, 19 * 4), st.integers(2, 16), st.sampled_from(["%H:%M", "%I:%M %p"]))
+def test_a_range_gives_its_start(quarter, quarters, spelling):
+    start, end = (
+        datetime(2024, 2, 13) + timedelta(minutes=15 * n) for n in (quarter, quarter + quarters)
+    )
+    for dash in ("-", " – "):
+        assert (
+            parse_time("13.2.2024", f"{start:{spelling}}{dash}{end:{spelling}}", None, None)
+            == start
+        )
+
+
+def test_an_offset_that_no_class_could_end_at_is_an_offset():
+    assert parse_time("2024-02-13", "14:00-05:00", None, UTC) == datetime(2024, 2, 13, 19)
 
 
 @given(st.text("0123456789/.-:, TZ+apmFeb", max_size=24), st.text("0123456789.:h apm", max_size=8))
@@ -181,6 +250,7 @@ def test_a_rooms_file_reads_the_same_from_notepad(saved):
         ("[640, 0.5]", "[0.1, 0.5]", "stage.0.0: .* fractions of the frame"),
         ("[0,1, 0,5]", "[0.1, 0.5]", r"stage.0: .*three or more \[x, y\]"),
         ("width = 8,5", "width = 8", "line 6"),
+        ("B" * 101, "Board", "100 characters or less"),
         ("width = 0", "width = 8", "room Hall A: .*floor.*metres"),
         ("", '["Hall A"]', "below a room's name"),
     ],

@@ -25,6 +25,7 @@ def read_rooms(path: Path) -> dict[str, RoomProfile]:
         seen.add(name.casefold())
         try:
             rooms[name] = _profile(table)
+            rooms[name].check_names()
         except InputError as error:
             raise InputError(f"{path}: room {name}: {error}") from None
     return rooms

@@ -1,4 +1,4 @@
-"""The manifest: a CSV file with the course, room, teacher and time of each recording."""
+"""The manifest: a CSV or Excel file with the course, room, teacher and time of each recording."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lectrack.errors import InputError
-from lectrack.formats.tables import Row, Table
-from lectrack.storage.dates import day_comes_first, parse_time
+from lectrack.formats.tables import Table
+from lectrack.ingest.dates import day_comes_first, parse_time
 
 MAX_BYTES = 50_000_000
 """Some 400,000 recordings."""
@@ -24,6 +24,7 @@ _ALIASES = {
     **dict.fromkeys(("start", "start_time", "recording_time"), "time"),
 }
 _EMPTY = {"", "-", "n/a", "#n/a", "null"}
+_UNDECIDED = {"tba", "tbc", "tbd"}
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,26 @@ class Metadata:
         when = parse_time(date, time, day_first, zone) if date else None
         return cls(course or None, room or None, teacher or None, when)
 
+    @classmethod
+    def salvage(
+        cls, texts: dict[str, str], day_first: bool | None, zone: tzinfo | None
+    ) -> tuple["Metadata", str | None]:
+        """`parse`, or else the labels that are sound, with what is wrong with the rest."""
+        try:
+            return cls.parse(texts, day_first, zone), None
+        except InputError as error:
+            labels = {
+                name: text for name in _LABELS if len(text := texts.get(name, "")) <= MAX_LABEL
+            }
+            return cls.parse(labels, None, None), str(error)
+
 
 @dataclass(frozen=True)
 class Entry:
     line: int
     metadata: Metadata
+    fault: str | None = None
+    """What is wrong with the row. It is told only if the row fits a recording."""
 
 
 class Manifest:
@@ -67,17 +83,19 @@ class Manifest:
         self.path = path
         table = Table(path, ["file"], aliases=_ALIASES, max_bytes=MAX_BYTES)
         _check_columns(table)
-        rows = [row for row in table.rows() if any(map(row.cells.get, (*_LABELS, "date", "time")))]
+        self.faults: list[str] = []
+        """Of rows in which not even the file can be made out."""
+        every = table.rows(lambda error: self.faults.append(str(error)))
+        rows = [row for row in every if any(map(row.cells.get, (*_LABELS, "date", "time")))]
         if day_first is None:
             day_first = day_comes_first(
                 r.cells.get("date") or r.cells.get("time", "") for r in rows
             )
         self._entries: dict[tuple[str, ...], Entry] = {}
         for row in rows:
-            try:
-                self._add(row, Metadata.parse(row.cells, day_first, zone))
-            except InputError as error:
-                raise table.error(row.line, str(error)) from None
+            self._add(
+                row.cells["file"], Entry(row.line, *Metadata.salvage(row.cells, day_first, zone))
+            )
 
     def entry(self, uri: str) -> Entry | None:
         """The row that names the most of the path."""
@@ -88,12 +106,13 @@ class Manifest:
                     return found
         return None
 
-    def _add(self, row: Row, metadata: Metadata) -> None:
-        if not (parts := _parts(row.cells["file"])):
+    def _add(self, file: str, entry: Entry) -> None:
+        if not (parts := _parts(file)):
             return  # A lecture that has not been recorded yet.
-        first = self._entries.setdefault(parts, Entry(row.line, metadata))
-        if first.metadata != metadata:
-            raise InputError(f"line {first.line} says something else of {row.cells['file']!r:.80}")
+        first = self._entries.setdefault(parts, entry)
+        if first.metadata != entry.metadata:
+            fault = f"line {first.line} says something else of {file!r:.80}; remove one of them"
+            self._entries[parts] = Entry(entry.line, Metadata(), fault)
 
 
 def _check_columns(table: Table) -> None:
@@ -117,7 +136,8 @@ def _text(texts: dict[str, str], name: str) -> str:
     text = unicodedata.normalize("NFC", " ".join(texts.get(name, "").split()))
     if len(text) > MAX_LABEL:
         raise InputError(f"the {name} is longer than {MAX_LABEL} characters")
-    return "" if text.casefold() in _EMPTY else text
+    silent = text.casefold() in _EMPTY or (name in _LABELS and text.casefold() in _UNDECIDED)
+    return "" if silent else text
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 The child serves one video after another, and so loads its models once.
 """
 
+import faulthandler
 import hashlib
 import os
 import pickle
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -19,10 +21,11 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, cast
 
 from lectrack import __version__
-from lectrack.errors import LectrackError
+from lectrack.errors import InputError, LectrackError, ModelError, first_line
 from lectrack.guidance import Guidance
 from lectrack.settings import Settings
 from lectrack.settings.operations import decisive
+from lectrack.storage.home import LOG_NAME, private_home
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import Trajectory
 
@@ -32,6 +35,13 @@ REPORT_SECONDS = 0.25
 
 class TrackerCrashed(LectrackError):
     """The child died, hung or met an error that nobody foresaw."""
+
+
+class DecoderCrashed(TrackerCrashed):
+    """It hung, or native code faulted: what a damaged recording can do to a decoder."""
+
+
+_NATIVE_FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE)
 
 
 @dataclass(frozen=True)
@@ -53,10 +63,13 @@ class IsolatedTracker:
     def open(
         self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
     ) -> Position:
-        if self._child is None or self._child.poll() is not None:
-            self.stop()
-            self._start()
+        self._start()
         return cast(Position, self._call("open", video, settings, guidance, checkpoint))
+
+    def check(self, settings: Settings) -> None:
+        """Run the models on a blank picture."""
+        self._start()
+        self._call("check", settings)
 
     def run_step(self) -> tuple[StepReport, Position]:
         return cast(tuple[StepReport, Position], self._call("run_step"))
@@ -83,6 +96,9 @@ class IsolatedTracker:
                 self._requests.close()
 
     def _start(self) -> None:
+        if self._child is not None and self._child.poll() is None:
+            return
+        self.stop()
         command = [sys.executable, "-P", "-m", __name__]
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._requests = cast(IO[bytes], self._child.stdin)
@@ -98,37 +114,41 @@ class IsolatedTracker:
                     break
                 self.on_progress(value)
             else:
-                raise TrackerCrashed(f"the decoder or tracker crashed ({self._fate()})")
+                raise self._crash()
         except Empty:
             self.stop()
             stalled = f"no progress for {self.stall_seconds:g} s"
-            raise TrackerCrashed(f"the decoder or tracker hung ({stalled})") from None
+            raise DecoderCrashed(f"the decoder or tracker hung ({stalled})") from None
         except BaseException:
             self.stop()
             raise
         if kind == "error":
-            if isinstance(value, TrackerCrashed):
+            if isinstance(value, TrackerCrashed | ModelError):
                 self.stop()
             raise value
         return value
 
-    def _fate(self) -> str:
+    def _crash(self) -> TrackerCrashed:
         status = self._child.wait() if self._child else 0
-        return signal.Signals(-status).name if status < 0 else f"exit status {status}"
+        fate = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+        kind = DecoderCrashed if -status in _NATIVE_FAULTS else TrackerCrashed
+        return kind(f"the decoder or tracker crashed ({fate})")
 
 
 class _Child:
     """The other side of each call."""
 
     def __init__(self, progress: Callable[[float], None]) -> None:
-        from lectrack.api import open_session
+        from lectrack.api import check_models, open_session
 
+        self.check = check_models
         self._open_session, self._progress, self._open = open_session, progress, ExitStack()
 
     def open(
         self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
     ) -> Position:
         """A checkpoint made with other settings, corrections, models or code is passed over."""
+        faulthandler.enable((private_home(settings) / LOG_NAME).open("a"))
         self._begin(video, settings, guidance, None)
         terms = repr((__version__, decisive(settings), guidance, self._session.versions))
         self._terms = hashlib.sha256(terms.encode()).digest()
@@ -162,7 +182,8 @@ class _Child:
 
 def serve() -> None:
     """Answer the parent until it closes the pipe, which its death also does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # They reach the parent too, which decides.
+        signal.signal(stop, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What libraries print must not get among the replies.
     requests = _inbox(sys.stdin.buffer, at_end=lambda: os._exit(0))
@@ -178,13 +199,20 @@ def serve() -> None:
     for method, arguments in iter(requests.get, None):
         try:
             _send(replies, ("result", getattr(child, method)(*arguments)))
-        except LectrackError as error:
-            _send(replies, ("error", error))
-        except OSError as error:
-            _send(replies, ("error", OSError(str(error))))
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            _send(replies, ("error", TrackerCrashed(f"tracking failed with {cause}")))
+            _send(replies, ("error", _portable(error)))
+
+
+def _portable(error: Exception) -> Exception:
+    """One that the parent can unpickle. Unless the input is at fault, it notes the traceback."""
+    trace = "".join(traceback.format_exception(error))
+    if isinstance(error, OSError):
+        error = OSError(str(error))
+    elif not isinstance(error, LectrackError):
+        error = TrackerCrashed(f"tracking failed with {type(error).__name__}: {first_line(error)}")
+    if not isinstance(error, InputError):
+        error.add_note(trace)
+    return error
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -209,6 +237,6 @@ def _inbox(pipe: IO[bytes], at_end: Callable[[], None]) -> SimpleQueue[Any]:
 
 if __name__ == "__main__":
     # Under its own name, so that the classes it sends are the ones that the parent knows.
-    from lectrack.tasks import isolation
+    from lectrack.jobs import isolation
 
     isolation.serve()

@@ -18,6 +18,15 @@ _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
 _DAY_FRACTION = re.compile(r"0[.,]\d{3,}|0[.,]\d?5")
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"(?<![\d/.:-])(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?= ?([ap]m)?$)", re.IGNORECASE)
+_RANGE = re.compile(
+    r"(?:^|(?<=[ T]))(?P<start>(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?P<second>:\d\d)?)?)"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<dash>[-‐‑–—−]|to) ?"
+    r"(?P<end>(?P<end_hour>\d\d?)(?:[:.h]?(?P<end_minute>\d\d)(?::\d\d)?)?)"
+    r" ?(?P<end_half>[ap]\.?m\.?)?$",
+    re.IGNORECASE,
+)
+_OFFSET = re.compile(r"(0\d|1[0-2])(:?[03]0)?")
+LONGEST_CLASS_HOURS = 4
 
 
 def day_comes_first(dates: Iterable[str]) -> bool | None:
@@ -34,6 +43,7 @@ def parse_time(date: str, clock: str, day_first: bool | None, zone: tzinfo | Non
     if len(shown) > MAX_LENGTH:
         raise InputError(f"{shown[:MAX_LENGTH]!r}… is not a date")
     try:
+        date, clock = _start_of_range(date), _start_of_range(clock, alone=True)
         text = f"{_plain_date(date, day_first)} {_plain_clock(clock)}".strip()
         if clock:  # A spreadsheet's date column often carries a midnight.
             text = re.sub(r"[ T](00?:00(:00)?|12:00(:00)? AM)(?= \S)", "", text, count=1)
@@ -47,6 +57,36 @@ def parse_time(date: str, clock: str, day_first: bool | None, zone: tzinfo | Non
     if not whole or time.year not in YEARS:
         raise InputError(f"{shown!r} lacks a day, month or year; write it as 2024-02-01 09:15")
     return time.replace(microsecond=0)
+
+
+def _start_of_range(text: str, alone: bool = False) -> str:
+    """The text less the end of a range such as 14:00-16:00. A UTC offset is no such end.
+
+    Unless the text is a time of day `alone`, the range follows a date.
+    """
+    if not (match := _RANGE.search(text)) or not (
+        alone or (match.start() and match["minute"]) or match["end_half"]
+    ):
+        return text
+    start, end = (
+        int(match[f"{it}hour"]) + int(match[f"{it}minute"] or 0) / 60 for it in ("", "end_")
+    )
+    if match["dash"] == "-" and _OFFSET.fullmatch(match["end"]) and not match["end_half"]:
+        if match["second"] or text[: match.start()].endswith("T"):
+            return text
+        if end <= start and not match["half"]:
+            if (end - start) % (12 if start < 13 else 24) > LONGEST_CLASS_HOURS:
+                return text
+            raise InputError(
+                f"{match[0]!r} could be a range or have a UTC offset; "
+                "write the start alone, or give it seconds before an offset"
+            )
+    half = match["half"] or ""
+    if not half and match["end_half"] and start < 13:
+        afternoon = match["end_half"].lower().startswith("p") == (start % 12 <= end % 12)
+        half = "pm" if afternoon else "am"
+    clock = f"{match['hour']}:{match['minute'] or '00'}{match['second'] or ''} {half}"
+    return text[: match.start()] + clock.strip()
 
 
 def _parse(text: str) -> tuple[datetime, bool]:

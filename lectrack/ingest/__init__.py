@@ -1,0 +1,1 @@
+"""Finding recordings, and what is known of them: platforms, manifests, path patterns and dates."""

@@ -1,0 +1,1 @@
+"""The queue and its leases, attempts and their child process, nights, and what a failure means."""
