@@ -9,7 +9,7 @@ from lectrack.tracking.identity import paths
 from lectrack.tracking.identity.segments import split
 from lectrack.tracking.logistic import chance
 from lectrack.tracking.shots.timeline import Timeline
-from tests.tracking.cast import CLOSE_UP, STANDING, Cast, clothes, seat
+from tests.tracking.cast import CLOSE_UP, RATE, STANDING, Cast, clothes, seat
 
 TEACHER, STRANGER = clothes(), clothes()
 
@@ -37,6 +37,13 @@ def test_somebody_seen_beside_the_teacher_explains_a_look_alike_away():
     twin = clothes(TEACHER, 0.06)
     cast = Cast(200).add("t", TEACHER, 0, 120).add("twin", twin, 20, 50, STANDING.moved(0.3, 0))
     assert cast.add("twin", twin, 150, 180).tracked() == [0]
+
+
+def test_a_look_alike_who_stood_beside_the_teacher_is_not_them_after_meeting_others():
+    twin = clothes(TEACHER, 0.06)
+    cast = Cast(200).add("t", TEACHER, 0, 120).add("twin", twin, 100, 170, STANDING.moved(0.3, 0))
+    cast.tracklets[1].crossings += [125 * RATE, 140 * RATE, 155 * RATE]
+    assert cast.tracked() == [0]
 
 
 def test_another_camera_is_allowed_a_larger_change_but_not_a_guest_or_the_audience():

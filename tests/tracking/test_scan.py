@@ -160,3 +160,12 @@ def test_a_dimmed_and_tinted_view_is_brought_back_to_its_first_colours():
     pictures = [cv2.transform(it.rgb, relighting(it, known)).astype(int) for it in (bright, dim)]
     assert known.change_in(dim) < -0.9
     assert np.abs(pictures[0] - pictures[1]).mean() < 6 < np.abs(pictures[0] - dim.rgb).mean()
+
+
+def test_somebody_who_walks_in_and_behind_the_teacher_within_one_window_is_seen():
+    teacher = Actor(RED, [(0, 150), (9, 150)])
+    stranger = Actor(GREEN, [(0, OFF_LEFT), (3.4, OFF_LEFT), (6, 150), (9, 150)], 60, 80, 30)
+    with session(Stage(9, [teacher, stranger])) as running:
+        while running.next_step is not Step.IDENTIFY:
+            running.run_step()
+        assert len(running.scan.tracklets) == 2

@@ -67,7 +67,10 @@ class Likelihood:
         # Where others take the front too, a segment may be a return of one of them.
         rivals = (beside | strangers) & (self._role > role - 2)
         contested = 1 - np.exp(-rows.views[rivals].sum() / 5)
-        usual, twin = self._usual_distance(members), self._nearest_of(~gallery & self._well_seen)
+        usual = self._usual_distance(members)
+        twin = self._nearest_of(~gallery & self._well_seen, rows.tracklet)
+        # Looking as its own tracklet did beside the person speaks against a segment.
+        companion = self._nearest_of(beside, rows.run)
 
         distance, upper_body = np.log(nearest / 0.1), np.log((upper + 0.04) / 0.3)
         # Under another camera or light everybody looks different: what tells is who is nearest.
@@ -95,7 +98,7 @@ class Likelihood:
             "lesser role": (role - self._role).clip(0, 12),
             "contested": np.full(len(nearest), contested),
             "contested, distance": contested * familiar * distance.clip(0),
-            "nearer to somebody beside": (1 - relit) * _excess(nearest, self._nearest_of(beside)),
+            "nearer to somebody beside": (1 - relit) * _excess(nearest, companion),
             "nearer to somebody else": contested * familiar * _excess(nearest, twin.clip(usual)),
             "changed, nearer to a rival": contested * ~own.all(axis=1) * nearer_rival,
             "further than usual": contested * familiar * _excess(nearest, usual),
@@ -112,9 +115,10 @@ class Likelihood:
         corrected = np.maximum(raw - (rows.noise[:, None] + rows.noise[others]) / 2, raw / 2)
         return np.asarray(np.where(left_out, 1, corrected + FLOOR).min(axis=1, initial=1))
 
-    def _nearest_of(self, among: Flags) -> Floats:
-        others, tracklet = self._best_seen(among), self.profiles.tracklet
-        return self._least_in_run(self._nearest(others, tracklet[:, None] == tracklet[others]))
+    def _nearest_of(self, among: Flags, group: Ints) -> Floats:
+        """The least distance to some segments, leaving out those of each one's own group."""
+        others = self._best_seen(among)
+        return self._least_in_run(self._nearest(others, group[:, None] == group[others]))
 
     def _best_seen(self, among: Flags) -> Ints:
         indices = np.flatnonzero(among)

@@ -60,7 +60,7 @@ def _segments(tracklet: Tracklet, timeline: Timeline) -> list[Segment]:
     stops = {bisect_right(frames, frame): ALONE for frame in tracklet.leaps}
     stops |= dict(_stop_after(tracklet, it) for it in appearance_changes(tracklet.observations))
     stops |= {bisect_right(frames, frame): AT_CROSSING for frame in tracklet.crossings}
-    stops |= dict.fromkeys(_turns_at_the_edge(tracklet), AT_BOUNDARY)
+    stops |= dict.fromkeys(_turns_at_the_edge(tracklet), IN_MID_FRAME)
     for stop, point in ((0, tracklet.first), (len(frames), tracklet.last)):
         away = AT_BOUNDARY if at_boundary(point.box, pane) else IN_MID_FRAME
         stops[stop] = 0.0 if point.frame == ends[bool(stop)] else away
@@ -89,7 +89,10 @@ def _stop_after(tracklet: Tracklet, frame: int) -> tuple[int, float]:
 
 
 def _turns_at_the_edge(tracklet: Tracklet) -> set[int]:
-    """Where least of a box is in the pane: one person may have left just as another came."""
+    """Where least of a box is in the pane: one person may have left just as another came.
+
+    That takes a coincidence, and so costs more than a plain exit.
+    """
     boxes = [point.box for point in tracklet.points]
     shares = share_in_pane(boxes, tracklet.pane)
     outside = runs(np.array([cut_off(box, tracklet.pane) for box in boxes]))

@@ -10,6 +10,7 @@ from lectrack.tracking.scan.prominence import standing_out
 from lectrack.tracking.scan.window_match import OTHER_PERSON, SIZE_RATIO, SURE_MATCH, WindowMatch
 from lectrack.tracking.shots.panes import blobs, whole_frame
 from lectrack.tracking.shots.samples import SAMPLE_SECONDS
+from lectrack.video.changes import part_of
 
 CROSSING = 0.25
 """Two people cross when this share of the smaller box lies in the other."""
@@ -51,9 +52,21 @@ def sample_in_doubt(match: WindowMatch) -> int | None:
 def sample_with_boundary_motion(match: WindowMatch) -> int | None:
     """Boundary search: where somebody may have come and gone between the window's ends."""
     counts = [in_band(changed, match.found.pane) for changed in match.unexplained[:-1]]
-    least = (SMALLEST * match.window[0].thumbnail.shape[0]) ** 2
-    busy = np.flatnonzero(np.greater(counts, least))
+    busy = np.flatnonzero(np.greater(counts, _least_pixels(match)))
     return 1 + int(busy[len(busy) // 2]) if len(busy) >= BRIEFEST_VISIT else None
+
+
+def stranger_comes_near(match: WindowMatch) -> bool:
+    """Whether motion that nobody explains comes within a body's height of somebody followed.
+
+    Whoever walks in, and is behind them at the window's end, could take over their tracklet.
+    """
+    paths = match.forwards[np.array([tracklet.followed for tracklet in match.tracklets], bool)]
+    return any(
+        part_of(changed, Box(x - h, y, w + 2 * h, h)).sum() > _least_pixels(match)
+        for step, changed in enumerate(match.unexplained, 1)
+        for x, y, w, h in paths[:, step].tolist()
+    )
 
 
 def place_in_doubt(match: WindowMatch, searching: bool) -> Box | None:
@@ -84,6 +97,10 @@ def crosses(a: Floats, b: Floats) -> Flags:
     smaller = np.minimum(a[..., 2:].prod(axis=-1), b[..., 2:].prod(axis=-1))
     alike = np.abs(np.log(a[..., 3] / b[..., 3])) < np.log(SIZE_RATIO)
     return np.asarray(alike & (intersection(a, b) > CROSSING * smaller))
+
+
+def _least_pixels(match: WindowMatch) -> float:
+    return float(SMALLEST * match.window[0].thumbnail.shape[0]) ** 2
 
 
 def _exit(path: Floats, speed: Floats, pane: Box) -> int:

@@ -75,7 +75,7 @@ class Linker:
             found = self.observer.zoomed(match.found, place)
             match = WindowMatch.of(match.window, match.tracklets, found, match.forwards)
         split = doubts.sample_in_doubt(match) if len(match.window) > 2 else None
-        if split is None and searching:
+        if split is None and (searching or doubts.stranger_comes_near(match)):
             split = doubts.sample_with_boundary_motion(match)
         if split is None:
             self._commit(match)
