@@ -1,20 +1,25 @@
 """Tracking from Python, with no catalog and no server."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from lectrack.errors import InputError
+from lectrack.footage.class_time import survey
+from lectrack.footage.views import open_best
 from lectrack.guidance import Guidance
 from lectrack.models.loading import is_hub_name, load_models
 from lectrack.settings import load_settings
 from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
 from lectrack.tracking.session import Session
 from lectrack.trajectory import Trajectory
-from lectrack.video import open_video
+from lectrack.video.base import Video, VideoInfo
+from lectrack.video.footage import Footage, as_footage
+
+__all__ = ["check_models", "hub_models", "lay_out", "open_session", "survey", "track"]
 
 
 def track(
@@ -41,7 +46,7 @@ def track(
 
 
 def open_session(
-    video: Path,
+    video: Path | Footage,
     settings: TrackingSettings,
     guidance: Guidance,
     checkpoint: bytes | None = None,
@@ -49,11 +54,17 @@ def open_session(
 ) -> Session:
     """The same work, to be run step by step. Use it in a `with` statement."""
     with ExitStack() as on_failure:
-        reader = open_video(video, settings.decoder)
+        reader = _open(as_footage(video), settings)
         on_failure.callback(reader.close)
         session = Session(reader, load_models(settings), settings, guidance, checkpoint, progress)
         on_failure.pop_all()
         return session
+
+
+def lay_out(footage: Footage, settings: TrackingSettings) -> VideoInfo:
+    """The frames that a session would track."""
+    with closing(_open(footage, settings)) as reader:
+        return reader.info
 
 
 def check_models(settings: TrackingSettings) -> dict[str, str]:
@@ -61,6 +72,10 @@ def check_models(settings: TrackingSettings) -> dict[str, str]:
     models = load_models(settings)
     models.detector.detect([np.zeros((360, 640, 3), np.uint8)])
     return models.versions
+
+
+def _open(footage: Footage, settings: TrackingSettings) -> Video:
+    return open_best(footage, settings.decoder, lambda: load_models(settings).detector)
 
 
 def hub_models(settings: TrackingSettings) -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,6 +54,27 @@ class Stretch:
         return self.end - self.start
 
 
+class Origin(NamedTuple):
+    """Which picture of a lecture's files a track is of, and where it lies on their clock."""
+
+    view: str = ""
+    stream: int | None = None
+    """Its index in each file, unless it is the file's main video stream."""
+    offset: float = 0.0
+    """What a player's clock shows at the first frame: the sound may start before the picture."""
+    starts: tuple[float | None, ...] = (0.0,)
+    """The time of each part's first frame; None for a part that cannot be read."""
+
+
+class ClassTime(NamedTuple):
+    """When the class ran, in seconds from the first frame. Sound can take it past either end."""
+
+    start: float
+    end: float
+    flags: tuple[str, ...] = ()
+    """Which of "empty", "silent", "black" and "frozen" the lecture is."""
+
+
 @dataclass(frozen=True)
 class Trajectory:
     """Parallel arrays with one row for each frame of a video. They are the first presenter's."""
@@ -81,6 +103,9 @@ class Trajectory:
     """From and to which second somebody was in view who may be the presenter, likeliest first."""
     co_presenters: "tuple[Trajectory, ...]" = ()
     """The tracks of presenters 2, 3 and so on, where several were asked for."""
+    origin: Origin | None = None
+    class_time: ClassTime | None = None
+    """It is worked out for stored results only."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -95,6 +120,34 @@ class Trajectory:
         if not 1 <= number <= len(self.presenters):
             raise InputError(f"there is no presenter {number}: {len(self.presenters)} tracked")
         return self.presenters[number - 1]
+
+    def with_each(self, **changes: Any) -> "Trajectory":
+        """The same change to every presenter's track."""
+        others = tuple(replace(track, **changes) for track in self.co_presenters)
+        return replace(self, **changes, co_presenters=others)
+
+    def frames_between(self, start: float, end: float) -> slice:
+        """From the frame on show at `start`, and at least that one."""
+        first = self.frame_at(start)
+        return slice(first, max(int(np.searchsorted(self.time + 5e-4, end)), first + 1))
+
+    def excerpt(self, start: float, end: float) -> "Trajectory":
+        """The track of the video that is cut out between two times, with its own clock."""
+        frames = self.frames_between(start, end)
+        shift, arrays = self.time[frames.start], ("state", "xywh", "score", "shot", "panning")
+        return replace(
+            self,
+            time=self.time[frames] - shift,
+            **{name: getattr(self, name)[frames] for name in arrays},
+            possible_misses=(),
+            co_presenters=tuple(track.excerpt(start, end) for track in self.co_presenters),
+            origin=Origin(offset=max(-start, 0.0)),
+            class_time=None,
+        )
+
+    @property
+    def offset(self) -> float:
+        return self.origin.offset if self.origin else 0.0
 
     @property
     def visible(self) -> Flags:
@@ -131,12 +184,13 @@ class Trajectory:
         """Stretches that could not be decoded."""
         return [s for s in self.stretches() if s.state is State.DAMAGED]
 
-    def stretches(self) -> list[Stretch]:
-        """The whole video in order, split where the state changes. In view is `OBSERVED`."""
+    def stretches(self, within: slice | None = None) -> list[Stretch]:
+        """The video or some frames, split where the state changes. In view is `OBSERVED`."""
         visible = self.visible
         kind = np.where(visible, State.OBSERVED, self.state)
         changes = (np.diff(kind) != 0) | ((np.diff(self.shot) != 0) & visible[1:])
-        edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self)]
+        first, stop, _ = (within or slice(None)).indices(len(self))
+        edges = [first, *(np.flatnonzero(changes) + 1).clip(first, stop).tolist(), stop]
         return [self._stretch(a, b, State(kind[a])) for a, b in pairwise(edges) if a < b]
 
     def least_certain(self, count: int = 5) -> list[Stretch]:

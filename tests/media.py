@@ -39,11 +39,13 @@ def write_video(
     container_options=None,
     beep_at=None,
     configure=None,
+    sound_from=None,
 ):
     """Write RGB pictures, or that many numbered ones. Returns the path.
 
     `times` gives each picture's seconds. `beep_at` adds sound that is silent until that many
-    seconds after the first picture. `configure` is called with the stream before encoding.
+    seconds after it starts, with the first picture or at `sound_from`.
+    `configure` is called with the stream before encoding.
     """
     pictures = [numbered(n) for n in range(pictures)] if isinstance(pictures, int) else pictures
     time_base = Fraction(1, rate if times is None else 1000)
@@ -54,7 +56,8 @@ def write_video(
         stream.pix_fmt, stream.codec_context.time_base = pix_fmt, time_base
         if configure:
             configure(stream)
-        packets = [] if beep_at is None else _beep(out, times[0], times[-1] + 1 / rate, beep_at)
+        start = times[0] if sound_from is None else sound_from
+        packets = [] if beep_at is None else _beep(out, start, times[-1] + 1 / rate, beep_at)
         for time, picture in zip(times, pictures, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
             frame = frame.reformat(format=pix_fmt, dst_color_range=_range(stream), threads=1)

@@ -47,11 +47,25 @@ class Summary:
         return {name: getattr(self, name) for name in names}
 
 
+def during_class(trajectory: Trajectory) -> Trajectory:
+    ran = trajectory.class_time
+    return trajectory.excerpt(ran.start, ran.end) if ran else trajectory
+
+
 def summarise(trajectory: Trajectory, layout: Layout) -> Summary:
+    """Over the time of the class, if the track has one. Leaving at its end is then no exit."""
+    whole, trajectory = trajectory, during_class(trajectory)
     positions = locate(trajectory, layout.floor)
     durations = trajectory.durations
     seconds_in = np.bincount(trajectory.state, durations, len(State)).astype(float).tolist()
     absences = Counter(absence.state for absence in trajectory.absences())
+    if whole.class_time and trajectory.visible.any():
+        last = np.flatnonzero(trajectory.visible)[-1] + 1
+        absences.subtract(
+            it.state
+            for it in trajectory.absences()
+            if it.first >= last and it.state is State.OUT_OF_VIEW
+        )
     found = moves(trajectory, positions)
     stops = [move.seconds for move in found if move.kind == "stop"]
     transitions = [move for move in found if move.kind == "transition"]

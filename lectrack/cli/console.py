@@ -82,6 +82,11 @@ def summary(trajectory: Trajectory) -> Iterator[str]:
         yield f"Somebody else held the front for {_clock(trajectory.other_seconds)}; {more}."
     if gaps := trajectory.gaps():
         yield f"Damaged or frozen, and so not tracked: {_spans(gaps)}."
+    if ran := trajectory.class_time:
+        if ran.start > 0 or ran.end < trajectory.duration - 0.1:
+            yield f"The class ran from {_clock(max(ran.start, 0))} to {_clock(ran.end)}."
+        if ran.flags:
+            yield f"The recording looks {', '.join(ran.flags)}."
     if trajectory.partial:
         yield f"The result is partial: the file is cut short at {length}."
 

@@ -10,8 +10,9 @@ from lectrack.cli.console import print_summary, progress_bar
 from lectrack.cli.job_table import printable
 from lectrack.errors import InputError, LectrackError
 from lectrack.flows.commands import Submission
+from lectrack.ingest.files import members_of
 from lectrack.jobs.context import WorkerContext
-from lectrack.jobs.nights import failure_line, headline, troubles
+from lectrack.jobs.nights import failure_line, headline, troubles, warnings
 from lectrack.jobs.scoring import rescore
 from lectrack.storage.archive import Archive
 from lectrack.storage.results import read_result, stored_metrics
@@ -37,7 +38,7 @@ class Reporter:
             video, job = self._rows(video_id)
             if video is None or job is None:
                 continue
-            if video.uri != uri:
+            if uri not in (member["uri"] for member in members_of(video)):
                 print(printable(f"{uri}: the same recording as {video.uri}"))
             if video_id not in waiting and video_id not in self._told:
                 print(printable(f"{video.name}: {job.state} already; --again runs it once more"))
@@ -68,7 +69,7 @@ class Reporter:
             raise typer.Exit(1)
 
     def night(self, night: Night) -> None:
-        print(headline(night))
+        print(headline(night), *map(printable, warnings(night)), sep="\n")
         for line in troubles(night):
             self._fail(line)
         self.finish([])

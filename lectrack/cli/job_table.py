@@ -19,6 +19,7 @@ def print_jobs(archive: Archive, state: str | None, as_json: bool) -> None:
     of_video = [col(Video.id), col(Video.name).label("video"), col(Video.uri).label("source")]
     of_job = [Job.state, Job.attempts, Job.progress, Job.cause, Job.worker, Job.finished_at]
     query = select(Video).join(Job).with_only_columns(*of_video, *map(col, of_job))
+    query = query.where(col(Video.superseded_by).is_(None))
     query = query.where(col(Job.state) == state.lower()) if state else query
     with archive.catalog.read() as session:
         rows = session.connection().execute(query.order_by(col(Video.added_at))).all()

@@ -21,8 +21,11 @@ Sources = Annotated[
     ),
 ]
 Pattern = Annotated[
-    str | None,
-    typer.Option("--path-pattern", help="Metadata in paths, as {course}/{room}/{date}_{time}."),
+    list[str] | None,
+    typer.Option(
+        "--path-pattern",
+        help="Metadata in paths, as {course}/{room}/{date}_{time}. Repeat it for several.",
+    ),
 ]
 Manifest = Annotated[Path | None, typer.Option(help="A CSV or .xlsx file of metadata.")]
 Rooms = Annotated[Path | None, typer.Option(help="A TOML file of room profiles.")]

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal, cast
 
@@ -13,7 +14,7 @@ from lectrack.cli.options import Config, Presenter
 from lectrack.errors import InputError
 
 if TYPE_CHECKING:
-    from lectrack.queries import Lecture, Library, Table
+    from lectrack.queries import Library, Table
     from lectrack.queries.table import Format
 
 app = typer.Typer()
@@ -136,7 +137,7 @@ def export(
     format: Annotated[
         str | None,
         typer.Option(
-            help="csv, parquet, mot, cvat, vtt, trackhd; or a video: reframed, overlay. "
+            help="csv, parquet, mot, cvat, vtt, trackhd, cutmarks; or a video: reframed, overlay. "
             "By default what --out ends in, or else csv."
         ),
     ] = None,
@@ -144,31 +145,50 @@ def export(
         Path | None, typer.Option(help="The file to write. By default named after the video.")
     ] = None,
     presenter: Presenter = None,
+    start: Annotated[
+        float | None, typer.Option("--from", metavar="SECONDS", help="Start here.")
+    ] = None,
+    end: Annotated[
+        float | None, typer.Option("--to", metavar="SECONDS", help="Stop before this.")
+    ] = None,
+    trim: Annotated[
+        bool, typer.Option("--trim", help="Only the class, without the dead time at its ends.")
+    ] = False,
+    size: Annotated[str | None, typer.Option(help="reframed: such as 1280x720, or 720p.")] = None,
+    aspect: Annotated[str | None, typer.Option(help="reframed: such as 9:16.")] = None,
+    zoom: Annotated[float | None, typer.Option(help="reframed: the closest magnification.")] = None,
     config: Config = None,
 ) -> None:
     """Save a track for another tool, or make a video that follows the teacher."""
-    from lectrack.formats.exports import EXPORTS, export_for, save_track
+    from lectrack.cli.console import progress_bar
+    from lectrack.formats.exports import EXPORTS, VIDEOS, export_for
+    from lectrack.ingest.files import local_footage, members_of
+    from lectrack.jobs.exporting import file_stem, suffix_of
+    from lectrack.queries import Library
+    from lectrack.rendering.export import Exporter
+    from lectrack.settings import load_settings
 
-    renderings = ("reframed", "overlay")
-    if format not in (None, *EXPORTS, *renderings):
-        raise InputError(f"--format: choose from {', '.join((*EXPORTS, *renderings))}")
-    if not format and (out is None or out.is_dir()):
-        format = "csv"
-    elif not format and out and out.suffix.lower() == ".mp4":
+    if format not in (None, *EXPORTS, *VIDEOS):
+        raise InputError(f"--format: choose from {', '.join((*EXPORTS, *VIDEOS))}")
+    if not format and out and out.suffix.lower() == ".mp4" and not out.is_dir():
         format = "reframed"
-    with _library(config) as library:
+    elif not format:
+        chosen = EXPORTS["csv"] if out is None or out.is_dir() else export_for(out)
+        format = next(name for name, export in EXPORTS.items() if export is chosen)
+    if (size or aspect or zoom) and format != "reframed":
+        raise InputError("--size, --aspect and --zoom go with --format reframed")
+    framing = {"reframe_size": size, "reframe_aspect": aspect, "reframe_zoom": zoom}
+    settings = load_settings(config, export_trim=trim, **framing)
+    with Library(settings) as library:
         lecture = library.lecture(video).presenter(presenter)
-        suffix = (
-            f".{format}.mp4" if format in renderings else export_for(out or Path(), format).suffix
-        )
         if out is None or out.is_dir():
-            out = (out or Path()) / (Path(lecture.video.name).stem + suffix)
-        if str(out.resolve()) == lecture.video.uri:
+            out = (out or Path()) / (file_stem(lecture.video) + suffix_of(format))
+        if any(str(out.resolve()) == member["uri"] for member in members_of(lecture.video)):
             raise InputError(f"{out}: is the recording itself; choose another name")
-        if format in renderings:
-            _render(lecture, format, out)
-        else:
-            save_track(lecture.track, out, lecture.video.name, format)
+        footage = partial(local_footage, lecture.archive, lecture.video)
+        with progress_bar(out.name) as progress:
+            exporter = Exporter(lecture.track, lecture.video.name, footage, settings, start, end)
+            exporter.write(format, out, progress)
     print(f"Wrote {out}", file=sys.stderr)
 
 
@@ -204,6 +224,8 @@ def _format(format: "Format | None", out: Path | None) -> "Format":
 def _write(table: "Table[Any]", format: "Format", out: Path | None) -> None:
     with _output(out) as stream:
         table.write(stream, format)
+    for note in table.notes:
+        print(f"lectrack: {note}", file=sys.stderr)
 
 
 @contextmanager
@@ -216,13 +238,3 @@ def _output(out: Path | None) -> Iterator[BinaryIO]:
     else:
         with replacing(out) as draft, draft.open("wb") as file:
             yield file
-
-
-def _render(lecture: "Lecture", kind: str | None, out: Path) -> None:
-    from lectrack.cli.console import progress_bar
-    from lectrack.ingest.files import local_path
-    from lectrack.rendering.videos import write_overlay, write_reframed
-
-    write = write_reframed if kind == "reframed" else write_overlay
-    with progress_bar(out.name) as progress:
-        write(local_path(lecture.archive, lecture.video), lecture.track, out, progress)

@@ -17,8 +17,6 @@ from lectrack.formats.box_list import ABSENCE_FILES
 from lectrack.formats.tables import check_file
 from lectrack.formats.truth import read_truth
 from lectrack.ingest.intake import Intake
-from lectrack.ingest.metadata import Describer
-from lectrack.ingest.recordings import list_recordings
 from lectrack.jobs.context import WorkerContext
 from lectrack.jobs.discovery import begin_night
 from lectrack.jobs.nights import close_night, load_night, report_stopped
@@ -34,7 +32,7 @@ from lectrack.storage.tables import Job, JobState, Night
 @dataclass(frozen=True)
 class Submission:
     video_ids: dict[str, str]
-    """The video in each file that could be read."""
+    """The id of each lecture that could be read, by its first file."""
     waiting: list[str]
     """The videos that have work to be done. The catalog has the answer for the others."""
     problems: list[str]
@@ -50,24 +48,24 @@ def queue_sources(
     progress: Callable[[float], None] = lambda _: None,
 ) -> Submission:
     """Catalog files, folders and s3:// prefixes, and queue the videos that need it."""
-    describer, problems = Describer(archive.settings), list[str]()
-    found = list_recordings(sources, archive.settings, problems.append)
+    problems = list[str]()
+    intake = Intake(archive, archive.settings, problems.append)
+    found = intake.find(sources)
     if len(found) > 1 and (request.sighting or truth):
         raise InputError(f"--box and --truth are for one video, and these are {len(found)}")
     if truth:
         check_file(truth)
     archive.check()
-    intake = Intake(archive, describer, problems.append)
     for _ in intake.take(found, revive=True):
         progress(len(intake.video_ids) / len(found))
-    problems += [f"{file.uri}: still being written" for file in intake.still_changing]
+    problems += [f"{lecture.uri}: still being written" for lecture in intake.still_changing]
     waiting = []
     for video_id in dict.fromkeys(intake.video_ids.values()):
         if truth:
             _give_truth(archive, video_id, truth)
         if submit(archive, video_id, request):
             waiting.append(video_id)
-    video_ids = {file.uri: intake.video_ids[file] for file in found if file in intake.video_ids}
+    video_ids = {it.uri: intake.video_ids[it] for it in found if it in intake.video_ids}
     return Submission(video_ids, waiting, problems, intake.undescribed)
 
 
@@ -112,7 +110,8 @@ def delete_videos(archive: Archive, video_ids: Collection[str]) -> None:
             from lectrack.tasks.orchestration import forget
 
             for video_id in video_ids:
-                forget(video_id)
+                for each in (video_id, *archive.superseded(video_id)):
+                    forget(each)
     for video_id in video_ids:
         archive.delete(video_id)
 

@@ -40,6 +40,8 @@ def schedule(settings: Settings, sources: list[str], cron: str) -> Schedule:
         "manifest": settings.manifest and absolute(str(settings.manifest)),
         "rooms": settings.rooms and absolute(str(settings.rooms)),
         "day_first": settings.day_first,
+        "include": settings.include,
+        "exclude": settings.exclude,
     }
     _create_pool(settings.work_pool)
     _deploy(nightly, settings.work_pool, schedule=when, parameters=parameters)

@@ -142,7 +142,7 @@ def environment(settings: Settings) -> dict[str, str]:
         if name == "detector":
             value = portable_detector(value)
         if value is not None:
-            place = isinstance(value, Path) or name in ("recordings", "store_url")
+            place = isinstance(value, Path) or name in ("recordings", "store_url", "export_to")
             text = absolute(str(value)) if place else str(value)
             variables[f"LECTRACK_{name.upper()}"] = text
     return variables

@@ -15,10 +15,12 @@ from lectrack.tasks.orchestration import NIGHTLY_FLOW
 @flow(name=NIGHTLY_FLOW, persist_result=False)
 def nightly(
     sources: list[str],
-    path_pattern: str | None = None,
+    path_pattern: str | list[str] | None = None,
     manifest: Path | None = None,
     rooms: Path | None = None,
     day_first: bool | None = None,
+    include: str | list[str] | None = None,
+    exclude: str | list[str] | None = None,
     night: int | None = None,
     context: WorkerContext | None = None,
 ) -> int | None:
@@ -27,6 +29,7 @@ def nightly(
     `night` is the id of one whose search has been made already. The night's id is returned.
     """
     given = {"path_pattern": path_pattern, "manifest": manifest, "rooms": rooms}
+    given |= {"include": include, "exclude": exclude}
     update = {k: v for k, v in {**given, "day_first": day_first}.items() if v is not None}
     with worker_context(context) as context:
         archive = context.archive

@@ -11,8 +11,8 @@ STEP_S = 0.1
 """The camera's path is worked out at this spacing."""
 HEADROOM = 1.35
 """The view's height, in heights of the teacher."""
-MIN_ZOOM = 0.4
-"""The smallest view, as a share of the frame's height."""
+CLOSEST_ZOOM = 2.5
+"""How much the smallest view magnifies, unless another is asked for."""
 DEAD_ZONE = 0.15
 """How far the teacher may stray, as a share of the view, before the camera follows."""
 PAN_S = 0.7
@@ -23,16 +23,24 @@ PATIENCE_S = 2.0
 """The camera holds through a shorter absence, and stays wide for a shorter appearance."""
 
 
-def camera_path(trajectory: Trajectory) -> Floats:
-    """An xywh view for each frame, inside the frame and of its shape."""
-    views = np.tile([0.0, 0.0, trajectory.width, trajectory.height], (len(trajectory), 1))
+def camera_path(
+    trajectory: Trajectory, aspect: float | None = None, closest: float = CLOSEST_ZOOM
+) -> Floats:
+    """An xywh view for each frame, of the frame's shape or as many times wider than high.
+
+    A close view lies inside the frame. The wide view holds all of it, so that slides stay whole.
+    """
+    frame = np.array([trajectory.width, trajectory.height], float)
+    shape = frame if aspect is None else np.array([aspect, 1.0])
+    wide, largest = shape * (frame / shape).max(), shape * (frame / shape).min()
+    views = np.tile([*(frame - wide) / 2, *wide], (len(trajectory), 1))
     cuts = (np.diff(trajectory.shot) != 0) | np.diff(trajectory.state == State.CUT)
     visible = trajectory.visible
     for start, stop in pairwise([0, *(np.flatnonzero(cuts) + 1).tolist(), len(trajectory)]):
         time = trajectory.time[start:stop]
         for first, last in runs(_worth_following(time, visible[start:stop])):
             span = slice(start + first, start + last)
-            close = _follow(trajectory, span, visible[span])
+            close = _follow(trajectory, span, visible[span], largest, closest)
             since = time[first:last] - time[first] if first else np.inf
             until = time[last - 1] - time[first:last] if last < len(time) else np.inf
             nearness = np.clip(np.minimum(since, until) / ZOOM_S, 0, 1).reshape(-1, 1)
@@ -52,11 +60,13 @@ def _worth_following(time: Floats, visible: Flags) -> Flags:
     return follow
 
 
-def _follow(trajectory: Trajectory, span: slice, seen: Flags) -> Floats:
+def _follow(
+    trajectory: Trajectory, span: slice, seen: Flags, largest: Floats, closest: float
+) -> Floats:
     time, frame = trajectory.time[span], np.array([trajectory.width, trajectory.height])
     boxes = trajectory.xywh[span][seen]
-    zoom = (np.percentile(boxes[:, 2:], 90, axis=0) / frame).max() * HEADROOM
-    size = frame * np.clip(zoom, MIN_ZOOM, 1)
+    zoom = (np.percentile(boxes[:, 2:], 90, axis=0) / largest).max() * HEADROOM
+    size = np.minimum(largest * np.clip(zoom, 1 / closest, 1), frame)
     grid = np.arange(time[0], time[-1] + STEP_S, STEP_S)
     corner = []
     for axis in (0, 1):

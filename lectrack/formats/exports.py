@@ -10,7 +10,7 @@ from typing import BinaryIO
 from lectrack.errors import InputError
 from lectrack.formats.cvat import write_cvat
 from lectrack.formats.mot import write_mot
-from lectrack.formats.players import write_chapters, write_trackhd
+from lectrack.formats.players import write_chapters, write_cut_marks, write_trackhd
 from lectrack.formats.tables import check_file
 from lectrack.formats.track_csv import read_track, write_track
 from lectrack.trajectory import Trajectory
@@ -44,11 +44,20 @@ EXPORTS = {
     "cvat": Export("CVAT for video", ".cvat.xml", "application/xml", _nameless(write_cvat)),
     "vtt": Export("WebVTT chapters", ".vtt", "text/vtt", _nameless(write_chapters)),
     "trackhd": Export("Track4K crop file", ".trackhd.json", "application/json", write_trackhd),
+    "cutmarks": Export(
+        "Opencast cut marks", ".cutmarks.json", "application/json", _nameless(write_cut_marks)
+    ),
 }
+VIDEOS = {"reframed": ".reframed.mp4", "overlay": ".overlay.mp4"}
+"""The exports that are videos, with their suffixes."""
+EXPORT_MARK = "Exported by lectrack"
+"""The comment in those videos, by which they are never taken for lectures."""
 
 
 def export_for(path: Path, name: str | None = None) -> Export:
     """The format with this name, or else the one that the path's extension stands for."""
+    if not name and path.name.lower().endswith(EXPORTS["cutmarks"].suffix):
+        name = "cutmarks"
     for key, export in EXPORTS.items():
         if key == name or (
             not name and path.suffix and export.suffix.endswith(path.suffix.lower())
@@ -56,7 +65,7 @@ def export_for(path: Path, name: str | None = None) -> Export:
             return export
     if name:
         raise InputError(f"unknown format {name!r}; choose from {', '.join(EXPORTS)}")
-    extensions = ", ".join(Path(f"_{export.suffix}").suffix for export in EXPORTS.values())
+    extensions = ", ".join({Path(f"_{export.suffix}").suffix: 0 for export in EXPORTS.values()})
     raise InputError(f"{path}: the name must end in one of {extensions}")
 
 

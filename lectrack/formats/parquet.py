@@ -16,10 +16,10 @@ from lectrack.errors import InputError
 from lectrack.formats.frame_rows import BOX
 from lectrack.formats.track_csv import LABELS
 from lectrack.settings.tracking import MAX_PRESENTERS
-from lectrack.trajectory import Trajectory
+from lectrack.trajectory import ClassTime, Origin, Trajectory
 
 VERSION = 2
-"""Version 1 had one presenter, and nothing on how sure the result is."""
+"""Version 1 had one presenter, and nothing on its confidence, origin or class time."""
 KEY = b"lectrack"
 MAX_ROWS = 24 * 3600 * 60
 OF_THE_WHOLE = ("partial", "confidence", "other_seconds")
@@ -62,6 +62,8 @@ def to_parquet(trajectory: Trajectory) -> bytes:
         "confidence": trajectory.confidence,
         "other_seconds": trajectory.other_seconds,
         "possible_misses": trajectory.possible_misses,
+        "origin": trajectory.origin and trajectory.origin._asdict(),
+        "class_time": trajectory.class_time and trajectory.class_time._asdict(),
     }
     table = pa.Table.from_arrays(
         list(columns.values()), names=list(columns), metadata={KEY: json.dumps(header)}
@@ -102,6 +104,10 @@ def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
         )
         whole = {name: header[name] for name in OF_THE_WHOLE if name in header}
         whole["possible_misses"] = tuple((a, b) for a, b in header.get("possible_misses", ()))
+        if origin := header.get("origin"):
+            whole["origin"] = Origin(**origin | {"starts": tuple(origin["starts"])})
+        if ran := header.get("class_time"):
+            whole["class_time"] = ClassTime(**ran | {"flags": tuple(ran["flags"])})
         first, *others = (
             Trajectory(*(header["width"], header["height"], *parts), **whole)
             for parts in zip(*(np.split(array, presenters) for array in arrays), strict=True)

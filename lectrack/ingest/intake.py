@@ -1,168 +1,176 @@
-"""Brings recordings into the catalog. A video is its content, whatever the file is called."""
+"""Brings lectures into the catalog. A lecture is its content, whatever its files are called."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
-from pathlib import PurePath
 from typing import Any
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import col, delete, select
 
 from lectrack.errors import LectrackError
 from lectrack.ingest import recordings
-from lectrack.ingest.manifest import Metadata
+from lectrack.ingest.known import Known
+from lectrack.ingest.lectures import FoundLecture
 from lectrack.ingest.metadata import Describer
-from lectrack.ingest.recordings import Recording
+from lectrack.ingest.platforms import find_lectures
+from lectrack.ingest.registering import Registrar
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
+from lectrack.storage.names import LABELS, update_video
 from lectrack.storage.tables import Run, Source, Video
 
-ID_DIGITS = 16
 READERS = 4
-"""How many new files are read at once."""
+"""How many new lectures are read at once."""
 
 
 class Intake:
-    """One pass over some recordings. It reads only those that are new or have changed."""
+    """One pass over an archive. It reads only the files that are new or have changed."""
 
-    def __init__(self, archive: Archive, describer: Describer, problem: Callable[[str], None]):
-        self._archive, self._describer, self._problem = archive, describer, problem
-        self._described: dict[str, Metadata] = {}
-        self._settings = archive.settings
-        with archive.catalog.read() as session:
-            rows = session.exec(select(Source.uri, Source.stamp, Source.video_id))
-            self._known = {uri: (stamp, video_id) for uri, stamp, video_id in rows}
-        self._overwritten: set[str] = set()
-        self.video_ids: dict[Recording, str] = {}
-        """The video in each recording that was taken in."""
-        self.still_changing: list[Recording] = []
+    def __init__(
+        self, archive: Archive, settings: OperationSettings, problem: Callable[[str], None]
+    ) -> None:
+        self._archive, self._settings, self._problem = archive, settings, problem
+        self._describer, self._known = Describer(settings), Known(archive.catalog)
+        self._details: dict[FoundLecture, dict[str, Any]] = {}
+        self._digests: dict[str, str] = {}
+        self._exports: set[str] = set()
         self._undescribed: set[str] = set()
+        self.video_ids: dict[FoundLecture, str] = {}
+        """The id of each lecture that was taken in."""
+        self.still_changing: list[FoundLecture] = []
 
     @property
     def undescribed(self) -> list[str]:
-        """The files that neither the path pattern nor the manifest fits, nor any copy of them."""
+        """The lectures of which, and of whose copies, nothing is said where something should be."""
         return sorted(self._undescribed)
 
-    def is_known(self, recording: Recording) -> bool:
-        return self._known.get(recording.uri, (None,))[0] == recording.stamp
+    def find(self, sources: Iterable[str]) -> list[FoundLecture]:
+        found = find_lectures(sources, self._settings, self._known.listings, self._problem)
+        described = self._describer.describe(self._archive.catalog, found, self._problem)
+        for lecture, metadata in described.items():
+            self._details[lecture] = said = metadata.said()
+            if metadata.recorded_at:
+                said["dated"] = True
+            if self._describer.in_use and not said:
+                self._undescribed.add(lecture.uri)
+        return list(described)
 
-    def take(self, found: Sequence[Recording], *, revive: bool = False) -> Iterator[Video]:
-        """Catalog the recordings, and yield each new video as soon as it is in.
+    def is_known(self, lecture: FoundLecture) -> bool:
+        return all(self._known.file(member.file) for member in lecture.tracked)
 
-        A video that was deleted stays so, unless `revive`.
+    def take(self, found: Sequence[FoundLecture], *, revive: bool = False) -> Iterator[str]:
+        """Catalog the lectures, and yield the id of each new one as soon as it is in.
+
+        One that was deleted stays so, unless `revive`.
         """
-        uris = [recording.uri for recording in found]
-        self._described = self._describer.describe(self._archive.catalog, uris, self._problem)
-        if self._describer.in_use:
-            self._undescribed = set(uris) - self._described.keys()
-        unread = []
-        for recording in found:
-            video_id = self._known[recording.uri][1] if self.is_known(recording) else None
-            if video_id:
-                self.video_ids[recording] = video_id
-            elif revive or not self.is_known(recording):
-                unread.append(recording)
+        listed = {member.file.uri for lecture in self._details for member in lecture.members}
+        wholes = {it: whole for it in found if (whole := self._known.whole_of(it, listed))}
+        changed = [it for it in found if it not in wholes and not self._recall(it, revive)]
+        registrar = Registrar(self._archive, self._known, self._digests, revive)
         readers = ThreadPoolExecutor(READERS)
         try:
-            for recording, digest in zip(unread, readers.map(self._read, unread), strict=True):
-                if digest and (video := self._register(recording, digest, revive)):
-                    yield video
+            for lecture, readable in zip(changed, readers.map(self._read, changed), strict=True):
+                if readable:
+                    for fault in lecture.faults:
+                        self._problem(fault)
+                    export = lecture.uri in self._exports
+                    if export and revive:
+                        self._problem(f"{lecture.uri}: lectrack exported it; give the recording")
+                    video_id, new = registrar.register(
+                        lecture, self._details.get(lecture, {}), export
+                    )
+                    if video_id:
+                        self.video_ids[lecture] = video_id
+                    if video_id and new:
+                        yield video_id
         finally:
             readers.shutdown(wait=False, cancel_futures=True)
-        self._follow_changes()
-        self._drop_overwritten()
+        self._undescribed -= self._exports | {lecture.uri for lecture in wholes}
+        self._follow_changes(Known(self._archive.catalog) if changed else self._known)
+        self.video_ids |= wholes
+        self._drop(registrar.overwritten)
 
-    def _read(self, recording: Recording) -> str | None:
-        try:
-            digest = recordings.digest(recording.uri, self._settings)
-            if recordings.look_up(recording.uri, self._settings) == recording:
-                return digest
-            self.still_changing.append(recording)
-        except OSError as error:
-            self._problem(f"{recording.uri}: {error.strerror}")
-        except LectrackError as error:
-            self._problem(f"{recording.uri}: {error}")
-        return None
+    def _recall(self, lecture: FoundLecture, revive: bool) -> bool:
+        """Whether the catalog has it just as it is, or has deleted it."""
+        files = [self._known.file(member.file) for member in lecture.tracked]
+        for member, known in zip(lecture.tracked, files, strict=True):
+            if known is None:
+                return False
+            self._digests[member.file.uri] = known.digest
+        if (video_id := files[0] and files[0].video_id) is None:
+            self._undescribed.discard(lecture.uri)
+            return not revive and not any(it and it.video_id for it in files)
+        video = self._known.videos[video_id]
+        if lecture.package and (
+            video["superseded_by"] or video["listing"] != lecture.listing(self._digests)
+        ):
+            return False
+        self.video_ids[lecture] = video_id
+        return True
 
-    def _register(self, recording: Recording, digest: str, revive: bool) -> Video | None:
-        new = None
-        with self._archive.catalog.write() as session:
-            video = session.get(Video, digest[:ID_DIGITS])
-            seen = session.exec(select(Source.uri).where(Source.digest == digest)).first()
-            before = session.get(Source, recording.uri)
-            if video is None and (revive or not seen):
-                new = video = self._new_video(digest[:ID_DIGITS], recording)
-                video.sqlmodel_update(
-                    _inherited_details(session, before) | self._metadata(recording)
-                )
-                session.add(video)
-                session.flush()
-            if before and before.video_id and before.digest != digest:
-                self._overwrite(session, before.video_id, recording.uri)
-            video_id = video.id if video else None
-            source = Source(
-                uri=recording.uri, stamp=recording.stamp, digest=digest, video_id=video_id
-            )
-            session.merge(source)
-        if video_id:
-            self.video_ids[recording] = video_id
-        return new
+    def _read(self, lecture: FoundLecture) -> bool:
+        """Get the digest of each file that is to be tracked. Says whether all are there."""
+        for file in (member.file for member in lecture.tracked):
+            try:
+                if (digest := self._known.digest(lecture, file)) is None or file.named:
+                    digest, exported = recordings.examine(file.uri, self._settings)
+                    if recordings.look_up(file.uri, self._settings) != file:
+                        self.still_changing.append(lecture)
+                        return False
+                    if exported and lecture.package is None:
+                        self._exports.add(file.uri)
+            except (OSError, LectrackError) as error:
+                self._problem(f"{file.uri}: {getattr(error, 'strerror', error)}")
+                return False
+            self._digests[file.uri] = digest
+        return True
 
-    def _new_video(self, video_id: str, recording: Recording) -> Video:
-        modified = datetime.fromtimestamp(int(recording.modified), self._settings.timezone)
-        local = modified.replace(tzinfo=None)
-        return Video(id=video_id, name=recording.name, uri=recording.uri, recorded_at=local)
-
-    def _metadata(self, recording: Recording) -> dict[str, object]:
-        """What is said of a recording now. An empty cell keeps the stored value."""
-        said = self._described.get(recording.uri, Metadata()).said()
-        return {**said, "dated": True} if "recorded_at" in said else said
-
-    def _overwrite(self, session: Session, video_id: str, uri: str) -> None:
-        video = session.get_one(Video, video_id)
-        if video.uri == uri:
-            copies = select(Source.uri).where(Source.video_id == video_id, Source.uri != uri)
-            video.uri = session.exec(copies).first()
-            video.name = PurePath(video.uri or video.name).name
-            self._overwritten.add(video_id)
-
-    def _follow_changes(self) -> None:
-        """Bring each video's name and metadata up to date with its files, which may have moved."""
-        with self._archive.catalog.read() as session:
-            videos = {row.id: row._asdict() for row in session.connection().execute(select(Video))}
-        copies: dict[str, list[Recording]] = defaultdict(list)
-        for recording, video_id in self.video_ids.items():
-            copies[video_id].append(recording)
-        changes: dict[str, dict[str, object]] = {}
-        for video_id in copies.keys() & videos.keys():
-            video = videos[video_id]
-            now = self._best_description(video, copies[video_id])
-            if any(video[name] != value for name, value in now.items()):
-                changes[video_id] = now
+    def _follow_changes(self, known: Known) -> None:
+        """Bring each lecture's name and metadata up to date with its files, which can move."""
+        copies: dict[str, list[FoundLecture]] = defaultdict(list)
+        for lecture, video_id in list(self.video_ids.items()):
+            video = known.videos.get(video_id)
+            if video is None or (video["superseded_by"] and not lecture.package):
+                del self.video_ids[lecture]
+            elif lecture.package or not video["listing"] or not self._exists(video["uri"]):
+                copies[video_id].append(lecture)
+        changes = {}
+        for video_id, lectures in copies.items():
+            video = known.videos[video_id]
+            now = self._best_description(video, lectures)
+            if differing := {name: value for name, value in now.items() if video[name] != value}:
+                changes[video_id] = differing
         if changes:
             with self._archive.catalog.write() as session:
-                for video_id, now in changes.items():
+                for video_id, differing in changes.items():
                     if row := session.get(Video, video_id):
-                        row.sqlmodel_update(now)
+                        update_video(session, row, differing)
 
     def _best_description(
-        self, video: dict[str, Any], copies: list[Recording]
-    ) -> dict[str, object]:
-        """From the copy of which most is said; of several such, from the video's own file."""
-        own, listed = video["uri"], {copy.uri for copy in copies}
-        best, *others = sorted(copies, key=lambda it: (-len(self._metadata(it)), it.uri != own))
-        said = self._metadata(best)
+        self, video: dict[str, Any], copies: list[FoundLecture]
+    ) -> dict[str, Any]:
+        """From the copy of which most is said; of several such, from the lecture's own files."""
+        own, listed = video["uri"], {uri for copy in copies for uri in copy.uris}
+        details = {copy: self._details.get(copy, {}) for copy in copies}
+        best, *others = sorted(
+            copies, key=lambda it: (not it.package, -len(details[it]), own not in it.uris)
+        )
+        said = dict(details[best])
+        if best.package is None and video["listing"] and len(video["listing"]["members"]) > 1:
+            return {}  # One file does not speak for a lecture of several.
         if own not in listed and self._exists(own):
-            has_details = video["dated"] or any(video[it] for it in ("course", "room", "teacher"))
-            if has_details or not said:
+            if (
+                video["dated"]
+                or any(video[label] for label in LABELS)
+                or not (said or best.package)
+            ):
                 return {}  # Copies, while the original is still there.
         elif own not in listed:
             with self._archive.catalog.write() as session:
                 session.exec(delete(Source).where(col(Source.uri) == own))
         for other in others:
-            more = self._metadata(other)
+            more = details[other]
             if differing := [name for name in more if said.get(name, more[name]) != more[name]]:
                 self._problem(
                     f"{other.uri}: the same content as {best.uri}, but another "
@@ -172,42 +180,43 @@ class Intake:
                 said |= more
         if said:
             self._undescribed -= listed
-        return {"uri": best.uri, "name": best.name, **said}
+        files = {"uri": best.uri, "name": best.name, "listing": best.listing(self._digests)}
+        return {**files, "superseded_by": None, **said}
 
     def _exists(self, uri: str | None) -> bool:
         return uri is not None and recordings.look_up(uri, self._settings) is not None
 
-    def _drop_overwritten(self) -> None:
+    def _drop(self, overwritten: set[str]) -> None:
         """Forget content that is in no file any more and never gave a result."""
         without_result = select(Video.id).outerjoin(Run).where(col(Run.id).is_(None))
         gone = without_result.where(col(Video.uri).is_(None))
         with self._archive.catalog.read() as session:
-            video_ids = self._overwritten.intersection(session.exec(gone))
+            video_ids = overwritten.intersection(session.exec(gone))
         for video_id in video_ids:
             self._archive.delete(video_id)
 
 
-def _inherited_details(session: Session, before: Source | None) -> dict[str, object]:
-    """The details of a broken recording, which hold for the good copy that is put in its place."""
-    old = session.get(Video, before.video_id) if before and before.video_id else None
-    if before is None or old is None or old.uri != before.uri:
-        return {}
-    if session.exec(select(Run.id).where(Run.video_id == old.id, ~col(Run.partial))).first():
-        return {}
-    return old.model_dump(
-        include={"course", "room", "teacher", *["recorded_at", "dated"] * old.dated}
-    )
-
-
 def current_video_ids(archive: Archive, videos: Sequence[Video]) -> list[str]:
-    """For each video its own id or, if its file has been overwritten, that of the new content."""
-    files: dict[str, Recording] = {}
+    """For each lecture its own id or, if a file of it was overwritten, that of the new content."""
+    found: dict[str, FoundLecture] = {}
     for video in videos:
+        uris = [it["uri"] for it in video.listing["members"]] if video.listing else [video.uri]
         with suppress(OSError):  # The attempt will tell of it.
-            if video.uri and (file := recordings.look_up(video.uri, archive.settings)):
-                files[video.id] = file
+            files = {
+                uri: file
+                for uri in uris
+                if uri and (file := recordings.look_up(uri, archive.settings))
+            }
+            if len(files) == len(uris):
+                lone = FoundLecture.lone(files[uris[0]])
+                found[video.id] = (
+                    FoundLecture.from_listing(video.listing, files) if video.listing else lone
+                )
     # The old content's details are handed on, and the next night applies the metadata in force.
-    intake = Intake(archive, Describer(OperationSettings.model_construct()), lambda _: None)
-    list(intake.take([file for file in files.values() if not intake.is_known(file)], revive=True))
-    now = {video_id: intake.video_ids.get(file, video_id) for video_id, file in files.items()}
+    settings = archive.settings.model_copy(
+        update=dict.fromkeys(("path_pattern", "manifest", "rooms"))
+    )
+    intake = Intake(archive, settings, lambda _: None)
+    list(intake.take([it for it in found.values() if not intake.is_known(it)], revive=True))
+    now = {video_id: intake.video_ids.get(lecture, video_id) for video_id, lecture in found.items()}
     return list(dict.fromkeys(now.get(video.id, video.id) for video in videos))

@@ -17,6 +17,7 @@ MAX_LABEL = 200
 """Characters in a course, room or teacher."""
 
 _LABELS = ("course", "room", "teacher")
+_OURS = (*_LABELS, "date", "time", "lecture_id")
 _ALIASES = {
     **dict.fromkeys(("filename", "file_name", "path", "file_path", "video", "recording"), "file"),
     **dict.fromkeys(("lecturer", "instructor", "presenter"), "teacher"),
@@ -74,6 +75,10 @@ class Entry:
     metadata: Metadata
     fault: str | None = None
     """What is wrong with the row. It is told only if the row fits a recording."""
+    lecture_id: str = ""
+    """The rows that share one are the files of one lecture."""
+    part: str = ""
+    view: str = ""
 
 
 class Manifest:
@@ -86,16 +91,16 @@ class Manifest:
         self.faults: list[str] = []
         """Of rows in which not even the file can be made out."""
         every = table.rows(lambda error: self.faults.append(str(error)))
-        rows = [row for row in every if any(map(row.cells.get, (*_LABELS, "date", "time")))]
+        rows = [row for row in every if any(map(row.cells.get, _OURS))]
         if day_first is None:
             day_first = day_comes_first(
                 r.cells.get("date") or r.cells.get("time", "") for r in rows
             )
         self._entries: dict[tuple[str, ...], Entry] = {}
         for row in rows:
-            self._add(
-                row.cells["file"], Entry(row.line, *Metadata.salvage(row.cells, day_first, zone))
-            )
+            place = (row.cells.get(name, "") for name in ("lecture_id", "part", "view"))
+            metadata, fault = Metadata.salvage(row.cells, day_first, zone)
+            self._add(row.cells["file"], Entry(row.line, metadata, fault, *place))
 
     def entry(self, uri: str) -> Entry | None:
         """The row that names the most of the path."""
@@ -128,7 +133,7 @@ def _check_columns(table: Table) -> None:
             raise InputError(
                 f"{table.path}: has no column {field}; rename {alike[0]!r} if it is that"
             )
-    if not set(ours) & set(table.names):
+    if not set(_OURS) & set(table.names):
         raise InputError(f"{table.path}: has none of the columns {', '.join(ours)}")
 
 

@@ -10,12 +10,21 @@ MAX_OPEN_FIELDS = 4
 """In one folder or file name. Each more multiplies the ways in which to try a match."""
 
 _TEXT = "[^/]+?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
 _FIELDS = {
     "course": _TEXT,
     "room": _TEXT,
     "teacher": _TEXT,
-    "date": r"\d{4}[-_./]?\d\d[-_./]?\d\d|\d\d?[-_.]\d\d?[-_.](?:\d{4}|\d\d)",
-    "time": r"\d\d(?:[-_.:h]?\d\d){1,2}",
+    "date": (
+        r"\d{4}[-_./]?\d\d[-_./]?\d\d|\d\d?[-_.]\d\d?[-_.](?:\d{4}|\d\d)"
+        rf"|(?:{_WEEKDAY}[, _-]+)?(?:\d\d?(?:st|nd|rd|th|\.)?[ _-]?{_MONTH}"
+        rf"|{_MONTH}[ _-]?\d\d?(?:st|nd|rd|th)?)[, _-]+\d{{4}}"
+    ),
+    "time": (
+        r"\d\d?(?:[-_.:]\d\d){0,2}[ \u202f_]?[ap]m"
+        r"|\d\d(?:[-_.:h]\d\d){1,2}|\d{4}(?:\d\d)?|\d[-_.:h]\d\d"
+    ),
 }
 
 
@@ -24,10 +33,12 @@ class PathPattern:
 
     def __init__(self, pattern: str) -> None:
         plain = pattern.strip().replace("\\", "/").strip("/")
-        regex, used = "", set()
+        regex, used, self._utc = "", set(), False
         for piece in re.split(r"(\{[^{}]*\}|\*+)", plain):
             if piece.startswith("{") and piece.endswith("}"):
                 field = piece[1:-1].strip().lower()
+                if field.replace(" ", "") == "time:utc":
+                    field, self._utc = "time", True
                 if field not in _FIELDS or field in used:
                     raise InputError(_wrong_field(field))
                 used.add(field)
@@ -50,9 +61,13 @@ class PathPattern:
             return None
         fields = match.groupdict()
         if "date" in fields:
-            fields["date"] = re.sub("[_/]", "-", fields["date"])
+            in_words = any(map(str.isalpha, fields["date"]))
+            fields["date"] = re.sub(*("[_.-]", " ") if in_words else ("[_/]", "-"), fields["date"])
         if "time" in fields:
-            fields["time"] = re.sub(r"\D", "", fields["time"])
+            digits = re.findall(r"\d\d?", fields["time"])
+            half = re.findall("[ap]m$", fields["time"].lower())
+            clock = ":".join([*digits, "00"][: max(len(digits), 2)])
+            fields["time"] = " ".join([clock, *half, *["+00:00"] * self._utc])
         return fields
 
 

@@ -7,8 +7,6 @@ from sqlmodel import select
 
 from lectrack.errors import LectrackError
 from lectrack.ingest.intake import Intake
-from lectrack.ingest.metadata import Describer
-from lectrack.ingest.recordings import list_recordings
 from lectrack.jobs.nights import failure_line, save_night
 from lectrack.jobs.queue import JobQueue, among
 from lectrack.settings.operations import OperationSettings
@@ -36,12 +34,17 @@ def begin_night(
     save_night(archive.catalog, night)
     try:
         archive.check()
-        intake = Intake(archive, Describer(settings), night.problems.append)
-        found = list_recordings(sources, settings, night.problems.append)
-        night.found, now, quiet = len(found), time.time(), settings.quiet_seconds
-        ready = [f for f in found if intake.is_known(f) or abs(now - f.modified) >= quiet]
-        for video in intake.take(ready):
-            night.queued += queue.offer([video.id])
+        intake = Intake(archive, settings, night.problems.append)
+        found, now = intake.find(sources), time.time()
+        night.found = len(found)
+        ready = [
+            lecture
+            for lecture in found
+            if intake.is_known(lecture)
+            or all(abs(now - it.file.modified) >= settings.quiet_seconds for it in lecture.members)
+        ]
+        for video_id in intake.take(ready):
+            night.queued += queue.offer([video_id])
             on_queued()
         night.queued += queue.offer(intake.video_ids.values())
         night.problems += _copies_of_failures(archive, intake)
@@ -77,7 +80,8 @@ def _copies_of_failures(archive: Archive, intake: Intake) -> list[str]:
     with archive.catalog.read() as session:
         uris = dict(session.exec(failed).all())
     return [
-        f"{file.uri}: the same content as {uris[video_id]}, which failed; replace it"
-        for file, video_id in intake.video_ids.items()
-        if uris.get(video_id, file.uri) != file.uri and not intake.is_known(file)
+        f"{lecture.uri}: the same content as {uris[video_id]}, which failed; replace it"
+        for lecture, video_id in intake.video_ids.items()
+        if uris.get(video_id, lecture.uri) != lecture.uri
+        and not (lecture.package or intake.is_known(lecture))
     ]

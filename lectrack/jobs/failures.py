@@ -8,6 +8,7 @@ import httpx
 from lectrack.errors import InputError, LectrackError, ModelError, VideoError, first_line
 from lectrack.ingest.files import verify
 from lectrack.jobs.attempt import Attempt
+from lectrack.jobs.exporting import ExportFailed
 from lectrack.jobs.isolation import DecoderCrashed, TrackerCrashed
 from lectrack.jobs.queue import NEXT_NIGHT, JobQueue
 from lectrack.storage.errors import ArchivedObject, FileGone, LeaseLost, Unavailable
@@ -59,6 +60,8 @@ def settle(attempt: Attempt, error: BaseException) -> None:
         case ModelError():  # This worker would fail every job in the queue.
             queue.release(lease, cause)
             raise error
+        case ExportFailed():
+            queue.fail(lease, f"{cause}; check export_to, and {NEXT_NIGHT}", transient=True)
         case FileGone() | ArchivedObject():
             queue.fail(lease, f"{cause}; the next night that finds it tries again", transient=True)
         case Unavailable() | OSError() | httpx.HTTPError():

@@ -16,7 +16,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, cast
 
@@ -28,6 +27,8 @@ from lectrack.settings.operations import decisive
 from lectrack.storage.home import LOG_NAME, private_home
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import Trajectory
+from lectrack.video.base import VideoInfo
+from lectrack.video.footage import Footage
 
 REPORT_SECONDS = 0.25
 """The child tells of its progress no more often than this."""
@@ -61,7 +62,7 @@ class IsolatedTracker:
         self._child: subprocess.Popen[bytes] | None = None
 
     def open(
-        self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
+        self, video: Footage, settings: Settings, guidance: Guidance, checkpoint: bytes | None
     ) -> Position:
         self._start()
         return cast(Position, self._call("open", video, settings, guidance, checkpoint))
@@ -70,6 +71,13 @@ class IsolatedTracker:
         """Run the models on a blank picture."""
         self._start()
         self._call("check", settings)
+
+    def lay_out(self, footage: Footage, settings: Settings) -> VideoInfo:
+        self._start()
+        return cast(VideoInfo, self._call("lay_out", footage, settings))
+
+    def survey(self, footage: Footage, track: Trajectory) -> Trajectory:
+        return cast(Trajectory, self._call("survey", footage, track))
 
     def run_step(self) -> tuple[StepReport, Position]:
         return cast(tuple[StepReport, Position], self._call("run_step"))
@@ -139,18 +147,19 @@ class _Child:
     """The other side of each call."""
 
     def __init__(self, progress: Callable[[float], None]) -> None:
-        from lectrack.api import check_models, open_session
+        from lectrack.api import check_models, lay_out, open_session, survey
 
-        self.check = check_models
+        self.check, self.lay_out, self.survey = check_models, lay_out, survey
         self._open_session, self._progress, self._open = open_session, progress, ExitStack()
 
     def open(
-        self, video: Path, settings: Settings, guidance: Guidance, checkpoint: bytes | None
+        self, video: Footage, settings: Settings, guidance: Guidance, checkpoint: bytes | None
     ) -> Position:
         """A checkpoint made with other settings, corrections, models or code is passed over."""
         faulthandler.enable((private_home(settings) / LOG_NAME).open("a"))
         self._begin(video, settings, guidance, None)
-        terms = repr((__version__, decisive(settings), guidance, self._session.versions))
+        models, picture = self._session.versions, self._session.video.info.origin
+        terms = repr((__version__, decisive(settings), guidance, models, picture))
         self._terms = hashlib.sha256(terms.encode()).digest()
         if checkpoint and checkpoint.startswith(self._terms):
             self._begin(video, settings, guidance, checkpoint.removeprefix(self._terms))
@@ -169,7 +178,7 @@ class _Child:
         self._open.close()
 
     def _begin(
-        self, video: Path, settings: Settings, guidance: Guidance, saved: bytes | None
+        self, video: Footage, settings: Settings, guidance: Guidance, saved: bytes | None
     ) -> None:
         self.close()
         session = self._open_session(video, settings, guidance, saved, self._progress)

@@ -10,7 +10,7 @@ from lectrack.jobs.notification import notify
 from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.catalog import Catalog
-from lectrack.storage.tables import UNFINISHED, Job, JobState, Night, Video
+from lectrack.storage.tables import UNFINISHED, Job, JobState, Night, Run, Video
 
 KEPT = 1000
 """A night's record holds this many failures, as many problems, and as many undescribed files."""
@@ -26,11 +26,16 @@ def headline(night: Night) -> str:
         counts.append(f"{night.unsettled} left as still being written (see quiet_seconds)")
     if night.undescribed:
         counts.append(f"{night.undescribed} not in the manifest or the path pattern")
-    return f"Recordings: {night.found} found, {', '.join(counts)}"
+    return f"Lectures: {night.found} found, {', '.join(counts)}"
 
 
 def troubles(night: Night) -> list[str]:
     return _shortened(night.problems, TOLD) + _shortened(night.failures, TOLD)
+
+
+def warnings(night: Night) -> list[str]:
+    """What is worth a look, and no failure."""
+    return _shortened(night.flagged, TOLD)
 
 
 def failure_line(video: Video, cause: str | None) -> str:
@@ -74,13 +79,20 @@ def close_night(archive: Archive, problem: str | None = None) -> Night | None:
         problems += [
             failure_line(v, j.cause) for v, j in ended if j.state == JobState.DONE and j.cause
         ]
+        odd = (
+            select(Video, Run.flags)
+            .join(Run)
+            .where(Run.finished_at >= since, col(Run.flags).is_not(None))
+        )
+        flagged = [failure_line(video, f"looks {flags}") for video, flags in session.exec(odd)]
         for night in nights:
+            night.flagged = _shortened(flagged, KEPT)
             night.finished_at, night.searching = now, False
             night.done, night.failed = len(ended) - len(failures), len(failures)
             night.problems = _shortened(list(dict.fromkeys(filter(None, problems))), KEPT)
             night.failures = _shortened(failures, KEPT)
     log.info("night=%s %s", night.id, headline(night))
-    if lines := troubles(night):
+    if lines := troubles(night) + warnings(night):
         notify(archive.settings, headline(night), lines)
     return night
 

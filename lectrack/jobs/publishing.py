@@ -1,24 +1,30 @@
 """Publishing a video's result. Objects come first, then all rows in one transaction."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+import numpy as np
 from pydantic_core import to_jsonable_python
-from sqlmodel import col, delete
+from sqlmodel import col, delete, select
 
 from lectrack import __version__
 from lectrack.analytics import summarise
 from lectrack.errors import InputError
+from lectrack.evaluation import reid
 from lectrack.formats.parquet import to_parquet
+from lectrack.geometry import iou
 from lectrack.guidance import Guidance
 from lectrack.jobs.queue import JobQueue, Lease, end
 from lectrack.jobs.scoring import score_run
 from lectrack.settings.operations import decisive
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.storage.archive import TRACK, Archive
-from lectrack.storage.results import add_stretches
+from lectrack.storage.errors import LostTrack
+from lectrack.storage.names import teachers_in
+from lectrack.storage.results import add_stretches, read_trajectory
 from lectrack.storage.rooms import load_room
-from lectrack.storage.summaries import store_summary
-from lectrack.storage.tables import JobState, Metrics, Run, Video
+from lectrack.storage.summaries import store_summaries
+from lectrack.storage.tables import CoTeacher, JobState, Metrics, Run, Video
 from lectrack.trajectory import Trajectory
 
 
@@ -31,12 +37,12 @@ class Result:
     wall_seconds: float
 
 
-def publish(archive: Archive, lease: Lease, result: Result) -> None:
-    """Make this the video's result and end its job, unless the lease has been lost.
+def publish(archive: Archive, lease: Lease, result: Result, note: str | None = None) -> None:
+    """Make this the video's result, unless the lease is lost. The job ends, or goes on to export.
 
     Truth that cannot be used costs no track: the job is done, and its cause says what was wrong.
     """
-    queue, track, note = JobQueue(archive), result.trajectory, None
+    queue, track = JobQueue(archive), result.trajectory
     with queue.holding(lease) as (session, _):
         video = session.get_one(Video, lease.video_id)
         layout = load_room(session, video.room).layout
@@ -44,7 +50,8 @@ def publish(archive: Archive, lease: Lease, result: Result) -> None:
         metrics = score_run(archive, video, lease.token, track)
     except InputError as error:
         metrics, note = None, f"not scored: {error}"
-    summary, parquet = summarise(track, layout), to_parquet(track)
+    summaries, parquet = [summarise(it, layout) for it in track.presenters], to_parquet(track)
+    renumbered = _renumbered(archive, video, track)
     archive.store.put(lease.key(TRACK), parquet)
     with queue.holding(lease) as (session, job):
         run = _run(lease, result)
@@ -55,13 +62,31 @@ def publish(archive: Archive, lease: Lease, result: Result) -> None:
         add_stretches(session, run.id, track)
         if metrics:
             session.add(Metrics(run_id=run.id, **asdict(metrics)))
-        store_summary(session, video.id, summary)
-        job.progress = 1.0
-        end(job, JobState.DONE, run.finished_at, note)
+        store_summaries(session, video.id, summaries)
+        for teacher in session.exec(select(CoTeacher).where(CoTeacher.video_id == video.id)):
+            teacher.presenter = renumbered.get(teacher.presenter or 0)
+        job.progress, job.cause = 1.0, note
+        if archive.settings.export_to:
+            job.export_only, job.checkpoint_key, job.failures = True, None, 0
+        else:
+            end(job, JobState.DONE, run.finished_at, note)
+
+
+def _renumbered(archive: Archive, video: Video, new: Trajectory) -> dict[int, int]:
+    """For each presenter of the stored result, the number of the new track that is theirs."""
+    found = {}
+    with suppress(InputError, LostTrack):
+        old = read_trajectory(archive, video.id) if len(teachers_in(video.teacher)) > 1 else None
+        for before, was in enumerate(old.presenters if old and len(old) == len(new) else (), 1):
+            for now, track in enumerate(new.presenters, 1):
+                same = np.sum(iou(was.xywh, track.xywh) >= reid.MIN_IOU)
+                if 2 * same > np.sum(was.visible | track.visible):
+                    found[before] = now
+    return found
 
 
 def _run(lease: Lease, result: Result) -> Run:
-    track = result.trajectory
+    track, ran = result.trajectory, result.trajectory.class_time
     how = {"device": result.settings.device, "guidance": to_jsonable_python(result.guidance)}
     return Run(
         id=lease.token,
@@ -76,6 +101,9 @@ def _run(lease: Lease, result: Result) -> Run:
         presenters=len(track.presenters),
         confidence=track.confidence,
         other_seconds=track.other_seconds,
+        class_start=ran and ran.start,
+        class_end=ran and ran.end,
+        flags=", ".join(ran.flags) if ran and ran.flags else None,
         track_key=lease.key(TRACK),
         settings=decisive(result.settings) | how,
         versions={"lectrack": __version__, **result.versions},

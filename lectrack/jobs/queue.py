@@ -58,9 +58,13 @@ class JobQueue:
                 raise InputError(f"there is no video {video_id}")
             self.enqueue(session, video_id)
 
-    def enqueue(self, session: Session, video_id: str) -> Job:
-        """`retry`, in the caller's transaction. An attempt that is running loses its lease."""
+    def enqueue(self, session: Session, video_id: str, *, resume: bool = False) -> Job:
+        """`retry`, in the caller's transaction. An attempt that is running loses its lease.
+
+        With `resume`, a job that failed only in its exports is not tracked again.
+        """
         job = session.get(Job, video_id) or Job(video_id=video_id)
+        job.export_only = resume and job.export_only and job.state == JobState.FAILED
         job.state, job.due_at, job.finished_at = JobState.QUEUED, self.catalog.now(session), None
         job.attempts, job.failures, job.progress, job.transient_failure = 0, 0, 0.0, False
         job.cause = job.lease = job.checkpoint_key = None
@@ -72,7 +76,12 @@ class JobQueue:
         owed = select(Video.id).outerjoin(Job).where(among(Video.id, video_ids))
         owed = owed.where(col(Job.video_id).is_(None) | col(Job.transient_failure).is_(True))
         with self.catalog.write() as session:
-            return len([self.enqueue(session, video_id) for video_id in session.exec(owed).all()])
+            return len(
+                [
+                    self.enqueue(session, video_id, resume=True)
+                    for video_id in session.exec(owed).all()
+                ]
+            )
 
     def claim(self, worker: str, only: Collection[str] | None = None) -> Job | None:
         """Take the job that has been due longest: one that is queued, or whose lease ran out."""

@@ -12,9 +12,10 @@ from lectrack.ingest.intake import current_video_ids
 from lectrack.jobs.queue import JobQueue, among
 from lectrack.settings import Settings
 from lectrack.settings.operations import decisive
-from lectrack.settings.tracking import TrackingSettings
+from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import LostTrack
+from lectrack.storage.names import teachers_in
 from lectrack.storage.results import read_result
 from lectrack.storage.tables import UNFINISHED, Job, JobState, Run, Video
 
@@ -29,10 +30,11 @@ class Request:
     presenters: int | None = None
 
 
-def settings_for(settings: Settings, job: Job) -> Settings:
+def settings_for(settings: Settings, job: Job, video: Video) -> Settings:
     """A worker's settings, with what was asked of this job."""
-    asked = {"detector": job.detector, "presenters": job.presenters}
-    return settings.model_copy(update={name: value for name, value in asked.items() if value})
+    detector = job.detector or settings.detector
+    presenters = job.presenters or _presenters(settings, video)
+    return settings.model_copy(update={"detector": detector, "presenters": presenters})
 
 
 def submit(archive: Archive, video_id: str, request: Request) -> bool:
@@ -48,7 +50,9 @@ def submit(archive: Archive, video_id: str, request: Request) -> bool:
             presenters = presenters or job.presenters
             if job.state == JobState.DONE:
                 wanted = decisive(archive.settings)
-                wanted["presenters"] = presenters or archive.settings.presenters
+                wanted["presenters"] = presenters or _presenters(
+                    archive.settings, session.get_one(Video, video_id)
+                )
                 same = run is not None and _was_made_with(run, wanted, versions)
             else:
                 asked = job.detector, job.presenters
@@ -74,8 +78,13 @@ def resubmit(
     with archive.catalog.write() as session:
         for video_id in current:
             if session.get(Video, video_id):
-                JobQueue(archive).enqueue(session, video_id).detector = detector
+                job = JobQueue(archive).enqueue(session, video_id, resume=not detector)
+                job.detector = detector
     return current
+
+
+def _presenters(settings: Settings, video: Video) -> int:
+    return min(max(settings.presenters, len(teachers_in(video.teacher))), MAX_PRESENTERS)
 
 
 def _whole_run(archive: Archive, video_id: str) -> Run | None:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, StringConstraints
 from pydantic.dataclasses import dataclass
 from sqlmodel import col, func, select
 
-from lectrack.storage.tables import Job, JobState, Video
+from lectrack.storage.tables import CoTeacher, Job, JobState, Video, is_listed
 
 MAX_NAME_CHARACTERS = 500
 
@@ -37,9 +37,12 @@ class Filter:
         return any(vars(self).values())
 
     def conditions(self) -> list[Any]:
-        """On the video table. One whose file was overwritten is found only by its id."""
-        found: list[Any] = [Video.id == self.video if self.video else col(Video.uri).is_not(None)]
-        for name in ("course", "room", "teacher"):
+        """On the video table."""
+        found: list[Any] = [Video.id == self.video if self.video else is_listed()]
+        if self.teacher:
+            shared = select(CoTeacher.video_id).where(CoTeacher.name == self.teacher)
+            found.append((col(Video.teacher) == self.teacher) | col(Video.id).in_(shared))
+        for name in ("course", "room"):
             if value := getattr(self, name):
                 found.append(getattr(Video, name) == value)
         if self.since:

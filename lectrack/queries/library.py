@@ -18,8 +18,9 @@ from lectrack.queries.table import Table
 from lectrack.settings import Settings, load_settings
 from lectrack.settings.toml import first_fault
 from lectrack.storage.archive import Archive
+from lectrack.storage.names import LABELS, Spellings, names_in_use, update_video
 from lectrack.storage.rooms import RoomProfile, load_room, save_room
-from lectrack.storage.tables import Room, Run, Video
+from lectrack.storage.tables import Room, Run, Video, is_listed
 
 
 class Library:
@@ -50,25 +51,29 @@ class Library:
             wanted = Filter(self.lecture(video).video.id if video else None, **parts)
         except ValidationError as error:
             raise InputError(": ".join(first_fault(error))) from None
+        if given := tuple(label for label in LABELS if getattr(wanted, label)):
+            with self.archive.catalog.read() as session:
+                spellings = Spellings(session, given)
+            names: dict[str, Any] = {
+                it: spellings.spell(it, getattr(wanted, it)) or getattr(wanted, it) for it in given
+            }
+            wanted = Filter(**vars(wanted) | names)
         return Selection(self.archive, wanted)
 
     def names(self, of: Literal["course", "room", "teacher"]) -> list[str]:
-        column = getattr(Video, of)
         with self.archive.catalog.read() as session:
-            return list(
-                session.exec(select(column).where(column != "").distinct().order_by(column))
-            )
+            return names_in_use(session, of)
 
     def rooms(self) -> Table[RoomRow]:
         """Each room that has a lecture or a profile, with the id of its latest tracked lecture."""
-        lectures = select(Video.room, func.count()).where(col(Video.uri).is_not(None))
+        lectures = select(Video.room, func.count()).where(is_listed())
         with self.archive.catalog.read() as session:
             counts = dict(session.exec(lectures.group_by(Video.room)).all())
             profiles = {room.name: room.profile for room in session.exec(select(Room))}
             newest = col(Video.recorded_at).desc()
             last = func.row_number().over(partition_by=Video.room, order_by=newest)
             ranked = select(Video.room, Video.id, last.label("place")).join(Run)
-            tracked = ranked.where(col(Video.uri).is_not(None)).subquery()
+            tracked = ranked.where(is_listed()).subquery()
             query = select(tracked.c.room, tracked.c.id).where(tracked.c.place == 1)
             latest = dict(session.exec(query).all())
         found = []
@@ -89,13 +94,19 @@ class Library:
             save_room(session, name, profile)
 
     def describe(self, lecture: Lecture, **details: str | None) -> None:
-        """Set any of a lecture's course, room and teacher."""
+        """Set any of a lecture's course, room and teacher. Several teachers are joined by ";"."""
+        if unknown := details.keys() - set(LABELS):
+            raise InputError(f"{min(unknown)} is not one of course, room and teacher")
+        given = tuple(label for label in LABELS if label in details)
         with self.archive.catalog.write() as session:
             video = session.get_one(Video, lecture.video.id)
-            for name, value in details.items():
-                if name not in ("course", "room", "teacher"):
-                    raise InputError(f"{name} is not one of course, room and teacher")
-                setattr(video, name, (value or "").strip() or None)
+            video.sqlmodel_update(
+                dict.fromkeys(given)
+            )  # So that a name only it has can be respelled.
+            spellings = Spellings(session, given)
+            update_video(
+                session, video, {it: spellings.spell(it, details[it] or "") or None for it in given}
+            )
 
     def add_truth(self, lecture: Lecture, path: Path) -> None:
         """Score this run and every later one against a truth file, if it fits the video."""

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from sqlmodel import Session, col, func, select
 
 from lectrack.storage.archive import Archive
-from lectrack.storage.tables import Job, JobState, Night, Run, Video, utc_now
+from lectrack.storage.tables import Job, JobState, Night, Run, Video, is_listed, utc_now
 
 THROUGHPUT_DAYS = 14
 OVERDUE = timedelta(hours=36)
@@ -36,7 +36,7 @@ class Overview:
 def overview(archive: Archive) -> Overview:
     today = datetime.now(archive.settings.timezone).date()
     days = [today - timedelta(days=ago) for ago in reversed(range(THROUGHPUT_DAYS))]
-    counts = select(Job.state, func.count()).join(Video).where(col(Video.uri).is_not(None))
+    counts = select(Job.state, func.count()).join(Video).where(is_listed())
     with archive.catalog.read() as session:
         jobs = dict(session.exec(counts.group_by(Job.state)).all())
         night = session.exec(select(Night).order_by(col(Night.id).desc()).limit(1)).first()
@@ -54,5 +54,9 @@ def _throughput(archive: Archive, session: Session, day: date) -> Throughput:
         for moment in (time.min, time.max)
     )
     totals = select(func.count(), func.sum(Run.duration), func.sum(Run.wall_seconds))
-    count, video, wall = session.exec(totals.where(col(Run.finished_at).between(start, end))).one()
+    count, video, wall = session.exec(
+        totals.select_from(Run)
+        .join(Video)
+        .where(col(Video.superseded_by).is_(None), col(Run.finished_at).between(start, end))
+    ).one()
     return Throughput(day, count, video or 0.0, wall or 0.0)

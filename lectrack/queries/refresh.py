@@ -12,7 +12,7 @@ from lectrack.queries.filter import Filter
 from lectrack.queries.lecture import Lecture
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import ArchivedObject, LostTrack
-from lectrack.storage.summaries import store_summary
+from lectrack.storage.summaries import store_summaries
 from lectrack.storage.tables import Confirmation, Correction, ReviewScore, Room, Run, Summary, Video
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,11 @@ def is_current() -> Any:
 
 def outdated(archive: Archive, among: Filter) -> list[str]:
     """The ids of the videos whose figures must be worked out again."""
-    query = select(Video.id).join(Summary).where(~is_current(), *among.conditions())
+    query = (
+        select(Video.id)
+        .join(Summary)
+        .where(~is_current(), Summary.presenter == 1, *among.conditions())
+    )
     with archive.catalog.read() as session:
         return list(session.exec(query))
 
@@ -51,10 +55,10 @@ def refresh(archive: Archive, video_id: str) -> None:
         return
     lecture = Lecture(archive, video)
     try:
-        summary = summarise(lecture.track, lecture.layout)
+        summaries = [summarise(track, lecture.layout) for track in lecture.track.presenters]
     except (LostTrack, ArchivedObject, InputError) as error:
         log.warning("%s is left out of the figures: %s", video.name, error)
         return
     with archive.catalog.write() as session:
         if session.get(Run, lecture.run.id):
-            store_summary(session, video.id, summary)
+            store_summaries(session, video.id, summaries)

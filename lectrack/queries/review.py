@@ -14,9 +14,10 @@ from lectrack.formats.labels import Truth
 from lectrack.formats.parquet import DamagedTrack, from_parquet, to_parquet
 from lectrack.jobs.queue import JobQueue
 from lectrack.queries.errors import Conflict, NotFound
-from lectrack.queries.lecture import ROUNDING_SECONDS, Lecture
+from lectrack.queries.lecture import Lecture
 from lectrack.storage.errors import MissingObject
-from lectrack.storage.tables import Confirmation, Correction, Job, ReviewScore, Run
+from lectrack.storage.names import name_key
+from lectrack.storage.tables import Confirmation, Correction, CoTeacher, Job, ReviewScore, Run
 from lectrack.trajectory import State, Stretch
 
 DOUBTS = 10
@@ -121,6 +122,25 @@ class Review:
     def remove_confirmation(self, number: int) -> None:
         self._remove(Confirmation, number)
 
+    def co_teachers(self) -> list[CoTeacher]:
+        """None, unless the lecture has several teachers."""
+        query = select(CoTeacher).where(CoTeacher.video_id == self.lecture.video.id)
+        with self.lecture.archive.catalog.read() as session:
+            return list(session.exec(query.order_by(CoTeacher.name)))
+
+    def assign(self, teacher: str | None) -> None:
+        """Say which of the lecture's teachers this track is of, or that it is not known."""
+        with self.lecture.archive.catalog.write() as session:
+            query = select(CoTeacher).where(CoTeacher.video_id == self.lecture.video.id)
+            rows = {name_key(row.name): row for row in session.exec(query)}
+            if teacher and name_key(teacher) not in rows:
+                raise InputError(f"{teacher!r} is not one of this lecture's several teachers")
+            for key, row in rows.items():
+                if teacher and key == name_key(teacher):
+                    row.presenter = self._presenter
+                elif row.presenter == self._presenter:
+                    row.presenter = None
+
     def truth(self) -> Truth:
         """What was confirmed or marked absent. Where two statements overlap, the later holds."""
         track = self.lecture.track
@@ -218,9 +238,7 @@ class Review:
                 JobQueue(archive).enqueue(session, video_id)
 
     def _frames(self, start: float, end: float) -> slice:
-        track = self.lecture.track
-        stop = int(np.searchsorted(track.time + ROUNDING_SECONDS, end))
-        return slice(track.frame_at(start), max(stop, track.frame_at(start) + 1))
+        return self.lecture.track.frames_between(start, end)
 
     def _checked_frames(self, start: float, end: float) -> slice:
         self.lecture.check_time(start)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True)
 class About:
-    """The lecture that a row is about."""
+    """The lecture that a row is about. Unless it is `dated`, its time is only its file's."""
 
     video: str
     name: str
@@ -14,11 +14,12 @@ class About:
     room: str | None
     teacher: str | None
     recorded_at: datetime
+    dated: bool
 
 
 @dataclass(frozen=True)
 class VideoRow(About):
-    """A video and its job. `in_view` is a share of `seconds`; both are null until it is tracked.
+    """A video and its job. `in_view` is a share of `seconds`, the length of the class.
     `other_seconds` is for how long somebody who was not tracked held the front. `source` is
     the recording's path or address."""
 
@@ -33,6 +34,9 @@ class VideoRow(About):
     presenters: int | None
     other_seconds: float | None
     source: str | None
+    class_start: float | None
+    class_end: float | None
+    flags: str | None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Questions about many lectures at once. Each is one SQL query, and reads no trajectory."""
 
 import logging
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from lectrack.queries.table import Row, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import ArchivedObject, LostTrack
 from lectrack.storage.tables import (
+    CoTeacher,
     Event,
     HeatMap,
     Job,
@@ -32,6 +33,10 @@ from lectrack.storage.tables import (
 from lectrack.trajectory import State
 
 DECIMALS = 4
+LEFT_OUT = (
+    "Co-taught lectures left out of a teacher's figures until review says whose track is whose"
+)
+UNDATED = "Lectures dated only by when their file was modified"
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +64,7 @@ _ABOUT: tuple[Any, ...] = (
     Video.room,
     Video.teacher,
     Video.recorded_at,
+    Video.dated,
 )
 
 
@@ -83,8 +89,15 @@ class Selection:
         in_view = _ratio(Summary.in_view_seconds, Summary.seconds)
         figures = (Summary.seconds, in_view, Summary.exits, Summary.uncertain_seconds)
         run = (Run.confidence, Run.presenters, Run.other_seconds, Video.uri)
-        query = self._select(*_ABOUT, *job, *figures, *run)
-        query = query.outerjoin(Job).outerjoin(Summary).outerjoin(Run)
+        ran = (Run.class_start, Run.class_end, Run.flags)
+        query = self._select(*_ABOUT, *job, *figures, *run, *ran)
+        query, whose = self._whose(query, Summary)
+        own = (col(Summary.video_id) == Video.id) & whose
+        query = (
+            query.outerjoin_from(Video, Job)
+            .outerjoin_from(Video, Summary, own)
+            .outerjoin_from(Video, Run)
+        )
         return self._table(rows.VideoRow, query.order_by(_ORDERS[order], Video.id), limit, offset)
 
     def summaries(
@@ -98,7 +111,7 @@ class Selection:
         names = [field.name for field in fields(rows.SummaryRow)[len(_ABOUT) :]]
         figures = [derived[name] if name in derived else getattr(Summary, name) for name in names]
         query = self._summarised(*_ABOUT, *figures).order_by(_ORDERS[order], Video.id)
-        return self._table(rows.SummaryRow, query, limit, offset)
+        return self._noted(self._table(rows.SummaryRow, query, limit, offset))
 
     def trends(self, by: Grouping = "all") -> Table[rows.TrendRow]:
         """Presence and movement for each group, with every second weighing the same."""
@@ -116,8 +129,9 @@ class Selection:
             _pace("m"),
             _pace("frame"),
             func.avg(Summary.entropy),
+            by=by,
         )
-        return self._table(rows.TrendRow, self._grouped(query, by))
+        return self._noted(self._table(rows.TrendRow, self._grouped(query, by)), by)
 
     def absences(
         self,
@@ -129,10 +143,11 @@ class Selection:
         """Stretches without the teacher: in order for one lecture, else the longest first."""
         query = self._select(*_ABOUT, Event.cause, Event.start, Event.end, Event.seconds)
         kind = Event.cause == cause if cause else Event.cause != State.DAMAGED.label
-        query = query.join(Run).join(Event).where(kind, Event.seconds > longer_than)
+        query, whose = self._whose(query.join(Run).join(Event), Event)
+        query = query.where(whose, kind, Event.seconds > longer_than)
         order = Event.first if self.filter.video else col(Event.seconds).desc()
         query = query.order_by(order, Event.run_id, Event.first)
-        return self._table(rows.AbsenceRow, query, limit, offset)
+        return self._noted(self._table(rows.AbsenceRow, query, limit, offset))
 
     def zones(
         self, zone: str | None = None, limit: int | None = None, offset: int = 0
@@ -140,23 +155,27 @@ class Selection:
         """Each lecture's time in each zone of its room, or in the one that is named."""
         share = _ratio(ZoneTime.seconds, Summary.in_view_seconds)
         query = self._summarised(*_ABOUT, ZoneTime.zone, ZoneTime.seconds, share, ZoneTime.visits)
-        query = query.join(ZoneTime).where(ZoneTime.zone == zone if zone else sa.true())
+        query = query.join(ZoneTime, _beside_summary(ZoneTime)).where(
+            ZoneTime.zone == zone if zone else sa.true()
+        )
         query = query.order_by(_ORDERS["newest"], Video.id, ZoneTime.zone)
-        return self._table(rows.ZoneRow, query, limit, offset)
+        return self._noted(self._table(rows.ZoneRow, query, limit, offset))
 
     def zone_trends(self, by: Grouping = "all") -> Table[rows.ZoneTrendRow]:
         """Each group's time in each zone. Zones of one name in different rooms count as one."""
         seconds = func.sum(ZoneTime.seconds)
         share = _ratio(seconds, func.sum(Summary.in_view_seconds))
         query = self._summarised(
-            ZoneTime.zone, func.count(), seconds, share, func.sum(ZoneTime.visits)
+            ZoneTime.zone, func.count(), seconds, share, func.sum(ZoneTime.visits), by=by
         )
-        query = self._grouped(query.join(ZoneTime), by).group_by(ZoneTime.zone)
-        return self._table(rows.ZoneTrendRow, query.order_by(ZoneTime.zone))
+        query = self._grouped(query.join(ZoneTime, _beside_summary(ZoneTime)), by).group_by(
+            ZoneTime.zone
+        )
+        return self._noted(self._table(rows.ZoneTrendRow, query.order_by(ZoneTime.zone)), by)
 
     def heat_grid(self) -> Floats:
         """The seconds spent in each cell of a grid over the frame, summed over the lectures."""
-        query = self._summarised(HeatMap.cells).join(HeatMap)
+        query = self._summarised(HeatMap.cells).join(HeatMap, _beside_summary(HeatMap))
         with self.archive.catalog.read() as session:
             return sum(map(heat_from_bytes, session.scalars(query)), np.zeros(HEAT_SHAPE))
 
@@ -165,7 +184,7 @@ class Selection:
         height, width = HEAT_SHAPE
         cells = np.ndenumerate(self.heat_grid())
         found = [((x + 0.5) / width, (y + 0.5) / height, float(s)) for (y, x), s in cells]
-        return Table(rows.HeatCell, found)
+        return self._noted(Table(rows.HeatCell, found))
 
     def accuracy(self, limit: int | None = None, offset: int = 0) -> Table[rows.AccuracyRow]:
         """ET, ED and TD of each lecture that has truth, the newest first."""
@@ -194,11 +213,43 @@ class Selection:
     def _select(self, *columns: Any) -> Any:
         return sa.select(*columns).select_from(Video).where(*self.filter.conditions())
 
-    def _summarised(self, *columns: Any) -> Any:
+    def _summarised(self, *columns: Any, by: Grouping = "all") -> Any:
         if self.wait:
             for video_id in self.outdated():
                 refresh(self.archive, video_id)
-        return self._select(*columns).join(Summary).where(is_current())
+        query, whose = self._whose(self._select(*columns).join(Summary), Summary, by)
+        return query.where(whose, is_current())
+
+    def _whose(self, query: Any, table: Any, by: Grouping = "all") -> tuple[Any, Any]:
+        """The query, and which presenter's rows of a table it is about.
+
+        That is the first, or, for a teacher's own figures, the one who is known to be them.
+        """
+        if not (self.filter.teacher or by == "teacher"):
+            return query, table.presenter == 1
+        theirs = col(CoTeacher.video_id) == Video.id
+        if self.filter.teacher:
+            theirs &= col(CoTeacher.name) == self.filter.teacher
+        presenter = sa.case((col(CoTeacher.name).is_(None), 1), else_=CoTeacher.presenter)
+        return query.outerjoin_from(Video, CoTeacher, theirs), table.presenter == presenter
+
+    def _noted(self, table: Table[Row], by: Grouping = "all") -> Table[Row]:
+        counts: dict[str, Any] = {}
+        if self.filter.teacher or by == "teacher":
+            unnamed = sa.select(col(CoTeacher.video_id)).where(col(CoTeacher.presenter).is_(None))
+            if self.filter.teacher:
+                unnamed = unnamed.where(col(CoTeacher.name) == self.filter.teacher)
+            counts[LEFT_OUT] = col(Video.id).in_(unnamed)
+        if by in ("day", "week", "month") or self.filter.since or self.filter.until:
+            counts[UNDATED] = ~col(Video.dated)
+        with self.archive.catalog.read() as session:
+            found = {
+                note: session.scalar(self._select(func.count()).join(Run).where(it))
+                for note, it in counts.items()
+            }
+        return replace(
+            table, notes=tuple(f"{note}: {count}" for note, count in found.items() if count)
+        )
 
     def _grouped(self, query: Any, by: Grouping) -> Any:
         """The query with the group as its first column."""
@@ -207,7 +258,9 @@ class Selection:
         return query.group_by(key).order_by(key.nulls_last())
 
     def _group_key(self, by: Grouping) -> Any:
-        if by in ("course", "teacher", "room"):
+        if by == "teacher":
+            return func.coalesce(CoTeacher.name, Video.teacher)
+        if by in ("course", "room"):
             return getattr(Video, by)
         if by == "all":
             return func.substr(Video.id, 1, 0) + "all"
@@ -228,6 +281,10 @@ class Selection:
             found = session.connection().execute(page).all()
         rounded = [[round(v, DECIMALS) if type(v) is float else v for v in row] for row in found]
         return Table.page(kind, rounded, limit)
+
+
+def _beside_summary(table: Any) -> Any:
+    return (table.video_id == Summary.video_id) & (table.presenter == Summary.presenter)
 
 
 def _ratio(part: Any, whole: Any) -> Any:

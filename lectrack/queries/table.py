@@ -29,6 +29,8 @@ class Table(Generic[Row]):
     values: Sequence[Sequence[Any]]
     more: bool = False
     """Whether a `limit` left rows out."""
+    notes: tuple[str, ...] = ()
+    """What a reader of these figures should know, such as which lectures they leave out."""
 
     @classmethod
     def page(

@@ -11,13 +11,16 @@ import numpy as np
 from av.container import OutputContainer
 
 from lectrack.errors import InputError, LectrackError
-from lectrack.formats.exports import replacing
+from lectrack.formats.exports import EXPORT_MARK, replacing
 from lectrack.geometry import Image
 from lectrack.rendering.sound import Sound
-from lectrack.video.base import Frame
+from lectrack.trajectory import frame_at
+from lectrack.video.base import Frame, Video
 from lectrack.video.clock import usual_step
 from lectrack.video.feed import Feed
+from lectrack.video.footage import Footage
 from lectrack.video.pyav import PyAVVideo
+from lectrack.video.sound import sound_files
 
 Progress = Callable[[float], None]
 TIME_BASE = Fraction(1, 90_000)
@@ -31,6 +34,7 @@ def new_mp4(path: Path) -> Iterator[OutputContainer]:
     options = {"movflags": "+faststart"}
     try:
         with replacing(path) as draft, av.open(f"file:{draft}", "w", "mp4", options) as container:
+            container.metadata["comment"] = EXPORT_MARK
             yield container
     except av.FFmpegError as error:
         raise LectrackError(f"{path}: cannot be written: {error.strerror}") from error
@@ -69,37 +73,50 @@ class Encoder:
 
 
 def redraw(
-    video: PyAVVideo,
+    footage: Footage,
+    video: Video,
     out: Path,
     size: tuple[int, int],
     draw: Callable[[Frame], Image],
+    span: tuple[float, float],
     progress: Progress | None = None,
     preset: str = "veryfast",
 ) -> None:
-    """A copy with each frame redrawn, and with the same times and sound. Damage is black."""
-    times, frames = video.info.times, video.frames()
-    with _copy_of(video, out) as container:
+    """A copy of a span of time with each frame redrawn, and with its sound. Damage is black.
+
+    If the span starts before the first frame, that frame is shown from the start.
+    """
+    times = video.info.times
+    first = frame_at(times, span[0])
+    stop = max(int(np.searchsorted(times + 5e-4, span[1])), first + 1)
+    start, frames = span[0] if span[0] < 0 else times[first], video.frames(first, stop)
+    with _copy_of(footage, out) as container:
         encoder = Encoder(container, size, _step(video), preset)
         frame = next(frames, None)
-        for index in _with_sound(video, container, progress):
+        for index in _with_sound(
+            footage, video, container, range(first, stop), start, span[1], progress
+        ):
             if frame is not None and frame.index == index:
-                encoder.add(times[index], draw(frame))
-                frame = next(frames, None)
+                picture, frame = draw(frame), next(frames, None)
             else:
-                encoder.add(times[index], np.zeros((size[1], size[0], 3), np.uint8))
+                picture = np.zeros((size[1], size[0], 3), np.uint8)
+            if index == first and times[first] - start > _step(video):
+                encoder.add(0, picture)
+            encoder.add(times[index] - start, picture)
         encoder.finish()
 
 
-def repack(video: PyAVVideo, out: Path, progress: Progress | None = None) -> None:
+def repack(footage: Footage, video: PyAVVideo, out: Path, progress: Progress | None = None) -> None:
     """A copy of the coded pictures, on our clock. Each packet must be one frame."""
     table, first = video.table, int(video.table.key_packets[0])
     ticks = np.round(table.times / float(TIME_BASE)).astype(np.int64)
     shown = ticks[table.frame_of[first:]]
     decoded, duration = ticks - (ticks - shown).max(), round(_step(video) / TIME_BASE)
-    with closing(Feed(video.info.path, table)) as feed, _copy_of(video, out) as container:
+    with closing(Feed(video.info.path, table)) as feed, _copy_of(footage, out) as container:
         stream = container.add_stream_from_template(feed.source.stream)
         stream.time_base = TIME_BASE
-        for n in _with_sound(video, container, progress):
+        end = table.times[-1] + _step(video)
+        for n in _with_sound(footage, video, container, range(len(ticks)), 0, end, progress):
             if packet := feed.packet(first + n):
                 packet.stream, packet.time_base = stream, TIME_BASE
                 packet.pts, packet.dts = int(shown[n]), int(decoded[n])
@@ -107,25 +124,30 @@ def repack(video: PyAVVideo, out: Path, progress: Progress | None = None) -> Non
                 container.mux(packet)
 
 
-def _copy_of(video: PyAVVideo, out: Path) -> AbstractContextManager[OutputContainer]:
-    if out.exists() and out.samefile(video.info.path):
+def _copy_of(footage: Footage, out: Path) -> AbstractContextManager[OutputContainer]:
+    if out.exists() and any(out.samefile(part.path) for view in footage for part in view.parts):
         raise InputError(f"{out}: is the recording itself; choose another name")
     return new_mp4(out)
 
 
-def _step(video: PyAVVideo) -> float:
+def _step(video: Video) -> float:
     return usual_step(video.info.times, 1.0)
 
 
 def _with_sound(
-    video: PyAVVideo, container: OutputContainer, progress: Progress | None
+    footage: Footage,
+    video: Video,
+    container: OutputContainer,
+    frames: range,
+    start: float,
+    end: float,
+    progress: Progress | None,
 ) -> Iterator[int]:
-    """Count through the frames, and write the sound that goes with each."""
-    times = video.info.times
-    with closing(Sound(video.info.path, video.table.clocks, container)) as sound:
-        for index, time in enumerate(times.data):
+    """Count through some frames, and write the sound from `start` to `end` beside them."""
+    with closing(Sound(sound_files(footage, video.info.origin), start, container)) as sound:
+        for done, index in enumerate(frames, 1):
             yield index
-            sound.copy_until(time)
+            sound.copy_until(video.info.times[index] - start)
             if progress:
-                progress((index + 1) / len(times))
-        sound.finish(times[-1] + _step(video))
+                progress(done / len(frames))
+        sound.finish(end - start)

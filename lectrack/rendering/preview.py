@@ -7,8 +7,11 @@ import av
 import numpy as np
 
 from lectrack.rendering.mp4 import Progress, redraw, repack
+from lectrack.trajectory import Origin, frame_durations
+from lectrack.video import open_view
 from lectrack.video.container import MATROSKA, MP4, Source, open_source
 from lectrack.video.ending import index_overruns
+from lectrack.video.footage import Footage, as_footage, view_named
 from lectrack.video.picture import Display
 from lectrack.video.pyav import PyAVVideo
 
@@ -41,25 +44,32 @@ def needs_preview(video: Path) -> bool:
 
 
 def write_preview(
-    video: Path, out: Path, progress: Progress | None = None, *, intact: bool = False
+    video: Path | Footage,
+    out: Path,
+    progress: Progress | None = None,
+    *,
+    origin: Origin | None = None,
+    intact: bool = False,
 ) -> None:
-    """An H.264 MP4 that is upright, has square pixels and starts at time 0.
+    """An H.264 MP4 that is upright, has square pixels and shows its first frame at time 0.
 
     If the recording is known to be `intact` and only its container is amiss, the pictures are
     copied as they are, which is far quicker. Otherwise they are made again, smaller.
     """
-    with closing(PyAVVideo(video)) as source:
-        if intact and _can_repack(source):
-            repack(source, out, progress)
+    footage, origin = as_footage(video), origin or Origin()
+    with closing(open_view(view_named(footage, origin.view), stream=origin.stream)) as source:
+        if intact and isinstance(source, PyAVVideo) and _can_repack(source):
+            repack(footage, source, out, progress)
             return
         info = source.info
         width = round(info.width * min(PREVIEW_SIDE / max(info.width, info.height), 1))
         size = width, round(info.height * width / info.width)
-        redraw(source, out, size, lambda frame: frame.rgb(width), progress, "superfast")
+        span = 0, info.times[-1] + frame_durations(info.times[-2:])[-1]
+        redraw(footage, source, out, size, lambda it: it.rgb(width), span, progress, "superfast")
 
 
 def _can_repack(video: PyAVVideo) -> bool:
-    table, source = video.table, open_source(video.info.path)
+    table, source = video.table, open_source(video.info.path, video.table.stream)
     with closing(source.container):
         if source.stream.codec_context.name != "h264" or _plain_first_frame(source) is None:
             return False

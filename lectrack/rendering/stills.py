@@ -7,10 +7,11 @@ import av
 import cv2
 
 from lectrack.errors import VideoError
-from lectrack.trajectory import frame_at
+from lectrack.trajectory import Origin, frame_at
 from lectrack.video.base import Frame
 from lectrack.video.clock import TICK_S
 from lectrack.video.container import MATROSKA, MP4, open_source
+from lectrack.video.footage import Footage, view_named
 from lectrack.video.picture import Display, Picture
 from lectrack.video.pyav import PyAVVideo
 
@@ -21,15 +22,21 @@ FRAME_LENGTH_S = 0.5
 """A frame this long before the time asked for is still decoded, as it may be the one on show."""
 
 
-def still(video: Path, seconds: float, width: int | None = None) -> bytes:
+def still(
+    video: Path | Footage, seconds: float, width: int | None = None, origin: Origin | None = None
+) -> bytes:
     """The frame on show at a time, as a player shows it. In damage, the next sound frame."""
-    frame = _by_seeking(video, seconds) or _by_table(video, seconds)
+    origin = origin or Origin()
+    placed = zip(view_named(video, origin.view).parts, origin.starts, strict=False)
+    start, path = max((at, part.path) for part, at in placed if at is not None and at <= seconds)
+    place = path, origin.stream, seconds - start
+    frame = _by_seeking(*place) or _by_table(*place)
     bgr = cv2.cvtColor(frame.rgb(width), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
 
 
-def _by_seeking(video: Path, seconds: float) -> Frame | None:
-    container, stream = open_source(video)
+def _by_seeking(video: Path, index: int | None, seconds: float) -> Frame | None:
+    container, stream = open_source(video, index)
     with closing(container), suppress(av.FFmpegError, StopIteration):
         if container.format.name not in INDEXED or not stream.time_base:
             return None
@@ -49,8 +56,8 @@ def _by_seeking(video: Path, seconds: float) -> Frame | None:
     return None
 
 
-def _by_table(video: Path, seconds: float) -> Frame:
-    with closing(PyAVVideo(video)) as source:
+def _by_table(video: Path, index: int | None, seconds: float) -> Frame:
+    with closing(PyAVVideo(video, index)) as source:
         frame = next(source.frames(frame_at(source.info.times, seconds)), None)
     if frame is None:
         raise VideoError(f"{video}: cannot be decoded from {seconds:.1f} s on")

@@ -1,43 +1,62 @@
 """Videos made from a recording and its track."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from lectrack.errors import InputError
-from lectrack.formats.camera import camera_path
+from lectrack.formats.camera import CLOSEST_ZOOM, camera_path
 from lectrack.formats.players import CHAPTER_TITLES
-from lectrack.geometry import Box, Image
+from lectrack.geometry import Box, Floats, Image
 from lectrack.rendering.mp4 import Progress, redraw
-from lectrack.trajectory import UNCERTAIN_SCORE, State, Trajectory
+from lectrack.settings.exports import ExportSettings
+from lectrack.trajectory import UNCERTAIN_SCORE, Origin, State, Trajectory
+from lectrack.video import open_view
 from lectrack.video.base import Frame
-from lectrack.video.pyav import PyAVVideo
+from lectrack.video.footage import Footage, as_footage, view_named
 
 SURE, UNSURE, NOTE = (46, 220, 113), (255, 176, 32), (235, 235, 235)
 INK = (16, 20, 24)
-REFRAMED_ROWS = 720
-"""The reframed video is no higher than this, since it shows only part of the recording."""
+REFRAMED_SIDE = 1080
+"""The reframed video's shorter side, unless another size is asked for or its views are smaller."""
+PLAIN_ZOOM = 2.0
+"""The video is made smaller, rather than its views larger, until it magnifies this much."""
+Span = tuple[float, float]
 
 
 def write_overlay(
-    video: Path, trajectory: Trajectory, out: Path, progress: Progress | None = None
+    video: Path | Footage,
+    trajectory: Trajectory,
+    out: Path,
+    progress: Progress | None = None,
+    span: Span | None = None,
 ) -> None:
     """The recording with the teacher's box drawn on, or the reason why there is none."""
-    with _recording_of(trajectory, video) as source:
-        size = source.info.width, source.info.height
-        redraw(source, out, size, lambda f: annotate(f.rgb(), trajectory, f.index), progress)
+    size = trajectory.width, trajectory.height
+    _write(
+        video,
+        trajectory,
+        out,
+        size,
+        lambda it: annotate(it.rgb(), trajectory, it.index),
+        span,
+        progress,
+    )
 
 
 def write_reframed(
-    video: Path, trajectory: Trajectory, out: Path, progress: Progress | None = None
+    video: Path | Footage,
+    trajectory: Trajectory,
+    out: Path,
+    progress: Progress | None = None,
+    span: Span | None = None,
+    framing: ExportSettings | None = None,
 ) -> None:
     """The recording as a camera that follows the teacher would have seen it."""
-    views = camera_path(trajectory)
-    scale = min(REFRAMED_ROWS / min(trajectory.width, trajectory.height), 1)
-    size = round(trajectory.width * scale), round(trajectory.height * scale)
+    size, views = reframing(trajectory, framing or ExportSettings.model_construct())
 
     def draw(frame: Frame) -> Image:
         view = Box.of(views[frame.index])
@@ -48,10 +67,25 @@ def write_reframed(
         across, down = w / size[0], h / size[1]
         matrix = np.array([[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return np.asarray(cv2.warpAffine(rgb, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+        border = cv2.BORDER_CONSTANT if min(x, y) < -1 else cv2.BORDER_REPLICATE
+        return np.asarray(cv2.warpAffine(rgb, matrix, size, None, flags, border))
 
-    with _recording_of(trajectory, video) as source:
-        redraw(source, out, size, draw, progress)
+    _write(video, trajectory, out, size, draw, span, progress)
+
+
+def reframing(trajectory: Trajectory, wanted: ExportSettings) -> tuple[tuple[int, int], Floats]:
+    """The video's size, and each frame's view. No view is enlarged unless both were asked for."""
+    aspect = wanted.aspect or trajectory.width / trajectory.height
+    rows = min(trajectory.height, trajectory.width / aspect)
+    smallest = camera_path(trajectory, aspect, wanted.reframe_zoom or CLOSEST_ZOOM)[:, 3].min()
+    if wanted.size:
+        height = wanted.size[1] if wanted.size[0] else wanted.size[1] / min(aspect, 1)
+    else:
+        least = smallest if wanted.reframe_zoom else max(smallest, rows / PLAIN_ZOOM)
+        height = min(REFRAMED_SIDE / min(aspect, 1), least, rows)
+    closest = wanted.reframe_zoom or np.clip(rows / height, 1, CLOSEST_ZOOM)
+    width, height = (max(round(side / 2) * 2, 2) for side in (height * aspect, height))
+    return (width, height), camera_path(trajectory, aspect, closest)
 
 
 def annotate(rgb: Image, trajectory: Trajectory, frame: int) -> Image:
@@ -80,11 +114,20 @@ def _label(rgb: Image, text: str, x: int, y: int, colour: tuple[int, int, int], 
     cv2.putText(rgb, text, (x + 2 * line, y + 7 * line), font, scale, INK, 1, cv2.LINE_AA)
 
 
-@contextmanager
-def _recording_of(trajectory: Trajectory, video: Path) -> Iterator[PyAVVideo]:
-    with closing(PyAVVideo(video)) as source:
+def _write(
+    video: Path | Footage,
+    trajectory: Trajectory,
+    out: Path,
+    size: tuple[int, int],
+    draw: Callable[[Frame], Image],
+    span: Span | None,
+    progress: Progress | None,
+) -> None:
+    """With no span, the video has the recording's own clock and all of its sound."""
+    footage, origin = as_footage(video), trajectory.origin or Origin()
+    with closing(open_view(view_named(footage, origin.view), stream=origin.stream)) as source:
         info = source.info
         found = len(info.times), info.width, info.height
         if found != (len(trajectory), trajectory.width, trajectory.height):
-            raise InputError(f"{video}: is not the recording that this track was made from")
-        yield source
+            raise InputError(f"{info.path}: is not the recording that this track was made from")
+        redraw(footage, source, out, size, draw, span or (-info.origin.offset, np.inf), progress)

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from lectrack.errors import InputError
+from lectrack.settings.exports import ExportSettings
 from lectrack.settings.operations import OperationSettings
 from lectrack.settings.toml import first_fault, read_toml, suggestion
 from lectrack.settings.tracking import TrackingSettings
@@ -28,7 +29,7 @@ def _default_home() -> Path:
     return Path.home() / ".lectrack"
 
 
-class Settings(BaseSettings, TrackingSettings, OperationSettings, WebSettings):
+class Settings(BaseSettings, TrackingSettings, OperationSettings, ExportSettings, WebSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True
     )
@@ -62,7 +63,9 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         name, problem = first_fault(error)
         field = name.split(".")[0]
         if field in given:
-            raise InputError(f"--{name.replace('_', '-')}: {problem}") from None
+            raise InputError(
+                f"--{name.removeprefix('reframe_').replace('_', '-')}: {problem}"
+            ) from None
         where = PREFIX + name.upper() if field in variables else f"{file}: {name}"
         raise InputError(f"{where}: {problem}" if name else problem) from None
     except SettingsError as error:

@@ -18,6 +18,10 @@ def decisive(settings: TrackingSettings) -> dict[str, Any]:
     return settings.model_dump(mode="json", include=names)
 
 
+def as_list(setting: str | list[str] | None) -> list[str]:
+    return [setting] if isinstance(setting, str) else setting or []
+
+
 class OperationSettings(BaseModel):
     database_url: SecretStr | None = None
     """The catalog, as postgresql://USER:PASSWORD@HOST/NAME. By default SQLite, in `home`."""
@@ -35,8 +39,12 @@ class OperationSettings(BaseModel):
     """The folder or s3:// prefix that `nightly` searches when it is given none."""
     quiet_seconds: float = Field(300, ge=0)
     """`nightly` leaves a file that changed this recently, as it may still be being written."""
-    path_pattern: str | None = None
-    """Where a path holds metadata, such as {course}/{room}/{date}_{time}."""
+    include: str | list[str] | None = None
+    """Patterns such as *.mp4 or 2026/*. Of the files in folders, only those that fit one count."""
+    exclude: str | list[str] | None = None
+    """Files and folders that fit one of these are passed over."""
+    path_pattern: str | list[str] | None = None
+    """Where a path holds metadata, such as {course}/{room}/{date}_{time}. The first fit counts."""
     manifest: Path | None = None
     """A CSV or .xlsx file with a row of metadata for each recording."""
     day_first: bool | None = None

@@ -60,9 +60,11 @@ class Archive:
             if video := session.get(Video, wanted):
                 return video
             if (source := session.get(Source, uri)) and source.video_id:
-                return session.get_one(Video, source.video_id)
+                return _current(session, session.get_one(Video, source.video_id))
             named = list(session.exec(select(Video).where(Video.name == wanted)))
-            named = [video for video in named if video.uri] or named or _copies(session, wanted)
+            listed = [video for video in named if video.uri and not video.superseded_by]
+            named = listed or [_current(session, it) for it in named or _copies(session, wanted)]
+            named = list({video.id: video for video in named}.values())
         if len(named) > 1:
             ids = ", ".join(video.id for video in named[:5])
             raise InputError(
@@ -152,8 +154,15 @@ class Archive:
             if folder.suffix[1:] not in leases:
                 shutil.rmtree(folder, ignore_errors=True)
 
+    def superseded(self, video_id: str) -> list[str]:
+        """The ids of the parts, views and earlier versions that a lecture took the place of."""
+        with self.catalog.read() as session:
+            return list(session.exec(select(Video.id).where(Video.superseded_by == video_id)))
+
     def delete(self, video_id: str) -> None:
         """Remove all that was derived from a video. If this is cut short, it can be run again."""
+        for earlier in self.superseded(video_id):
+            self.delete(earlier)
         with self.catalog.write() as session:
             session.exec(delete(Job).where(col(Job.video_id) == video_id))
             session.exec(delete(Run).where(col(Run.video_id) == video_id))
@@ -177,6 +186,10 @@ def run_key(video_id: str, token: str, name: str) -> str:
 def catalog_url(settings: Settings) -> str:
     url = settings.database_url
     return url.get_secret_value() if url else f"sqlite:///{private_home(settings)}/catalog.db"
+
+
+def _current(session: Session, video: Video) -> Video:
+    return session.get(Video, video.superseded_by or video.id) or video
 
 
 def _copies(session: Session, name: str) -> list[Video]:

@@ -1,6 +1,7 @@
 """The object store: named blobs in a folder or a bucket."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,6 +23,9 @@ class ObjectStore(Protocol):
 
     def put(self, key: str, data: bytes) -> None:
         """Readers see the old object or the new one, never a part."""
+
+    def put_file(self, key: str, path: Path) -> None:
+        """`put`, for what may not fit in memory."""
 
     def get(self, key: str) -> bytes:
         """Raises `MissingObject` if there is none."""
@@ -78,6 +82,10 @@ class FolderStore(ObjectStore):
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+
+    def put_file(self, key: str, path: Path) -> None:
+        with self._faults(), drafted(self.root / key) as draft:
+            shutil.copyfile(path, draft)
 
     def get(self, key: str) -> bytes:
         with self._faults():

@@ -10,7 +10,7 @@ from lectrack.evaluation import reid
 from lectrack.formats.parquet import DamagedTrack, from_parquet
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import ArchivedObject, LostTrack, MissingObject
-from lectrack.storage.tables import Event, Job, JobState, Metrics, Run, Tracklet
+from lectrack.storage.tables import Event, Job, JobState, Metrics, Run, Tracklet, Video
 from lectrack.trajectory import State, Trajectory
 
 
@@ -51,7 +51,10 @@ def lost_tracks(archive: Archive) -> list[str]:
         Job, col(Job.video_id) == Run.video_id
     )
     with archive.catalog.read() as session:
-        rows = session.exec(done.where(Job.state == JobState.DONE)).all()
+        listed = done.join(Video, col(Video.id) == Run.video_id).where(
+            col(Video.superseded_by).is_(None)
+        )
+        rows = session.exec(listed.where(Job.state == JobState.DONE)).all()
     for video_id, key, size in rows:
         if size is None or size != sizes.get(key):
             try:
@@ -69,10 +72,18 @@ def stored_metrics(archive: Archive, run_id: str) -> reid.Metrics | None:
     return reid.Metrics(**row.model_dump(exclude={"run_id"})) if row else None
 
 
-def add_stretches(session: Session, run_id: str, track: Trajectory) -> None:
-    for part in track.stretches():
-        row = {**asdict(part), "run_id": run_id, "cause": part.state.label, "seconds": part.seconds}
-        session.add((Tracklet if part.state is State.OBSERVED else Event).model_validate(row))
+def add_stretches(session: Session, run_id: str, whole: Trajectory) -> None:
+    """The first presenter's tracklets, and every presenter's absences during the class."""
+    for part in whole.tracklets():
+        session.add(Tracklet.model_validate({**asdict(part), "run_id": run_id}))
+    frames = whole.frames_between(*whole.class_time[:2]) if whole.class_time else None
+    for presenter, track in enumerate(whole.presenters, 1):
+        for part in track.stretches(frames):
+            if part.state is not State.OBSERVED:
+                about = {"run_id": run_id, "presenter": presenter, "cause": part.state.label}
+                session.add(
+                    Event.model_validate({**asdict(part), **about, "seconds": part.seconds})
+                )
 
 
 def _set_size(archive: Archive, run: Run, size: int | None) -> None:

@@ -3,6 +3,8 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
 import urllib3
 from minio import Minio
@@ -30,14 +32,22 @@ class S3Store(ObjectStore):
         self._settings = settings
 
     def put(self, key: str, data: bytes) -> None:
+        self._put(key, io.BytesIO(data), len(data))
+
+    def put_file(self, key: str, path: Path) -> None:
+        with path.open("rb") as file:
+            self._put(key, file, path.stat().st_size)
+
+    def _put(self, key: str, file: BinaryIO, size: int) -> None:
         with self._faults(key):
             try:
-                self._client.put_object(self.bucket, self.prefix + key, io.BytesIO(data), len(data))
+                self._client.put_object(self.bucket, self.prefix + key, file, size)
             except S3Error as error:
                 if error.code != "NoSuchBucket":
                     raise
                 self._client.make_bucket(self.bucket)
-                self._client.put_object(self.bucket, self.prefix + key, io.BytesIO(data), len(data))
+                file.seek(0)
+                self._client.put_object(self.bucket, self.prefix + key, file, size)
 
     def get(self, key: str) -> bytes:
         return b"".join(self.stream(key))

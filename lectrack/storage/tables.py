@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import NaiveDatetime
-from sqlmodel import JSON, Field, Index, SQLModel
+from sqlmodel import JSON, Column, Field, Index, SQLModel, col
 
 SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
@@ -24,22 +24,43 @@ def _part_of(parent: str, **options: Any) -> Any:
 
 
 class Video(SQLModel, table=True):
-    """One recording's content, under however many names it has been seen."""
+    """A lecture: one file's content, under however many names, or several files' together."""
 
     id: str = Field(primary_key=True)
-    """The start of the content's SHA-256."""
+    """The start of the SHA-256 of what is tracked."""
     name: str = Field(index=True)
     uri: str | None
-    """A path or s3:// address. None once that file holds other content."""
+    """The path or s3:// address of its first file. None once that holds other content."""
+    listing: dict[str, Any] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
+    """Its files and what their platform says, unless it is a lone file. See `ingest.lectures`."""
+    superseded_by: str | None = Field(default=None, index=True)
+    """The lecture of which it turned out to be a part, a view or an earlier version."""
     course: str | None = Field(default=None, index=True)
     room: str | None = Field(default=None, index=True)
     teacher: str | None = Field(default=None, index=True)
+    """Several are joined by "; ", and have a `CoTeacher` row each. See `names.update_video`."""
     recorded_at: NaiveDatetime = Field(index=True)
     """On the classroom's clock. The file's modification time unless `dated`."""
     dated: bool = False
     truth_key: str | None = None
     """The object that holds the truth file given for this video, as it was given."""
     added_at: datetime = Field(default_factory=utc_now)
+
+
+def is_listed() -> Any:
+    """Holds for the lectures that count. The others are found only by their id."""
+    return col(Video.uri).is_not(None) & col(Video.superseded_by).is_(None)
+
+
+class CoTeacher(SQLModel, table=True):
+    """One of a lecture's several teachers."""
+
+    __tablename__ = "co_teacher"
+
+    video_id: str = _part_of("video", primary_key=True)
+    name: str = Field(primary_key=True, index=True)
+    presenter: int | None = None
+    """Whose track is theirs, once a reviewer has said so."""
 
 
 class Source(SQLModel, table=True):
@@ -82,6 +103,8 @@ class Job(SQLModel, table=True):
     """Time, x, y, w and h, from `--at` and `--box`."""
     presenters: int | None = None
     """From `--presenters`, in place of the worker's own setting."""
+    export_only: bool = False
+    """The result is stored, and only its exports are still to be written."""
     due_at: datetime = Field(default_factory=utc_now)
     """When a worker may next take the job: the end of its back-off, or of its lease."""
     lease: str | None = None
@@ -106,11 +129,15 @@ class Run(SQLModel, table=True):
     frames: int
     duration: float
     coverage: float
-    """Like the tracklets, events and summary, it is the first presenter's."""
+    """Like the tracklets, it is the first presenter's."""
     partial: bool
     presenters: int = 1
     confidence: float | None = None
     other_seconds: float = 0.0
+    class_start: float | None = None
+    class_end: float | None = None
+    flags: str | None = None
+    """Such as "empty, black"."""
     track_key: str
     """The object that holds the trajectory, as Parquet."""
     track_bytes: int | None = None
@@ -131,11 +158,12 @@ class Tracklet(SQLModel, table=True):
 
 
 class Event(SQLModel, table=True):
-    """Frames `first` to `stop - 1`, in which the teacher has no box."""
+    """Frames `first` to `stop - 1` of the class, in which a presenter has no box."""
 
     __table_args__ = (Index("ix_event_seconds_cause", "seconds", "cause"),)
 
     run_id: str = _part_of("run", primary_key=True)
+    presenter: int = Field(default=1, primary_key=True)
     first: int = Field(primary_key=True)
     stop: int
     start: float
@@ -161,6 +189,7 @@ class Summary(SQLModel, table=True):
     """The analytics of a video's current run, as `lectrack.analytics` defines them."""
 
     video_id: str = _part_of("video", primary_key=True)
+    presenter: int = Field(default=1, primary_key=True)
     layout_key: str
     unit: str
     seconds: float
@@ -191,6 +220,7 @@ class HeatMap(SQLModel, table=True):
     __tablename__ = "heat_map"
 
     video_id: str = _part_of("video", primary_key=True)
+    presenter: int = Field(default=1, primary_key=True)
     cells: bytes
 
 
@@ -198,6 +228,7 @@ class ZoneTime(SQLModel, table=True):
     __tablename__ = "zone_time"
 
     video_id: str = _part_of("video", primary_key=True)
+    presenter: int = Field(default=1, primary_key=True)
     zone: str = Field(primary_key=True)
     seconds: float
     visits: int
@@ -278,5 +309,7 @@ class Night(SQLModel, table=True):
     failed: int = 0
     failures: list[str] = Field(default_factory=list, sa_type=JSON)
     """The file and the cause of each job that failed."""
+    flagged: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The lectures that were tracked, and are empty, silent, black or frozen."""
     problems: list[str] = Field(default_factory=list, sa_type=JSON)
     """What went wrong outside any job, such as a folder that could not be listed."""

@@ -9,7 +9,7 @@ from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
 from lectrack.jobs.discovery import begin_night
-from lectrack.jobs.nights import headline, troubles
+from lectrack.jobs.nights import headline, troubles, warnings
 from lectrack.jobs.queue import JobQueue
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
@@ -39,7 +39,7 @@ def discover(archive: Archive, sources: Sequence[str], settings: OperationSettin
 def summarise(night: Night) -> None:
     """Publish a night's summary as an artifact."""
     get_run_logger().info("%s", title := headline(night))
-    lines = [title, "", *(f"- {_escaped(line)}" for line in troubles(night))]
+    lines = [title, "", *(f"- {_escaped(line)}" for line in troubles(night) + warnings(night))]
     create_markdown_artifact("\n".join(lines), key="lectrack-night", description=title)
 
 

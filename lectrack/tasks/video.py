@@ -7,12 +7,26 @@ from lectrack.jobs.attempt import Attempt
 from lectrack.tracking.steps import Step, StepReport
 
 lectrack_task = task(cache_policy=NO_CACHE, persist_result=False)
-"""No task is retried. A failure ends the attempt, and the next one starts from a checkpoint."""
+"""It is not retried. A failure ends the attempt, and the next one starts from a checkpoint."""
+EXPORT_WAITS = [2.0, 10.0, 60.0]
+"""Seconds between tries at an export. Its target is somebody else's service."""
+
+
+@lectrack_task
+def fetch(attempt: Attempt) -> None:
+    """Check that the lecture's files are what was catalogued, and download those in a bucket."""
+    attempt.fetch()
+
+
+@lectrack_task
+def join_parts(attempt: Attempt) -> bool:
+    """Take over the review of parts that were tracked alone and, if they suffice, their tracks."""
+    return attempt.join_parts()
 
 
 @lectrack_task
 def decode(attempt: Attempt) -> None:
-    """Fetch the recording, index its frames, and pick up the checkpoint of an earlier attempt."""
+    """Choose the view, index its frames, and pick up the checkpoint of an earlier attempt."""
     attempt.open()
     get_run_logger().info("starting at %.0f%%", 100 * attempt.progress)
 
@@ -60,9 +74,26 @@ def checkpoint(attempt: Attempt) -> None:
 
 
 @lectrack_task
+def find_class_time(attempt: Attempt) -> None:
+    """Tell the class from the dead time at its ends, by the teacher's presence and the sound."""
+    get_run_logger().info("%s", attempt.find_class_time())
+
+
+@lectrack_task
 def persist(attempt: Attempt) -> None:
     """Score the track if there is truth. Store its objects, then the rows that name them."""
     attempt.publish()
+
+
+@task(
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=len(EXPORT_WAITS),
+    retry_delay_seconds=EXPORT_WAITS,
+)
+def export(attempt: Attempt, format: str) -> None:
+    """Write one of the `export_formats` to `export_to`."""
+    get_run_logger().info("wrote %s", attempt.export(format))
 
 
 def _logged(report: StepReport) -> StepReport:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lectrack.geometry import Floats, Image, Ints
+from lectrack.trajectory import Origin
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class VideoInfo:
     """The frames at which decoding can start."""
     partial: bool
     """The file ends before the recording did."""
+    origin: Origin = Origin()  # noqa: RUF009
 
 
 class Frame(Protocol):
@@ -41,8 +43,7 @@ class Frame(Protocol):
 
 
 class Video(Protocol):
-    @property
-    def info(self) -> VideoInfo: ...
+    info: VideoInfo
 
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
         """Every frame from `start` up to `stop`. Damaged frames are left out."""

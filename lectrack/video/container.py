@@ -18,7 +18,7 @@ MAX_FRAMES = MAX_HOURS * 3600 * 60
 
 CONTAINERS = (
     "mov,matroska,avi,asf,flv,live_flv,mpegts,mpeg,mxf,ogg,dv,rm,nut,wtv,dhav,ivf,"
-    "h264,hevc,m4v,mpegvideo,vc1,mjpeg,obu,yuv4mpegpipe"
+    "h264,hevc,m4v,mpegvideo,vc1,mjpeg,obu,yuv4mpegpipe,mp3,aac,flac,wav"
 )
 """Each holds its own data. Playlists and scripts, which name other files, are left out."""
 MP4, MATROSKA = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm"
@@ -31,14 +31,28 @@ class Source(NamedTuple):
     stream: VideoStream
 
 
-def open_source(path: Path) -> Source:
-    """The open file and its main video stream."""
+def open_source(path: Path, index: int | None = None) -> Source:
+    """The open file and its main video stream, or the one with this index."""
+    container = open_container(path)
+    try:
+        streams = video_streams(path, container)
+    except VideoError:
+        container.close()
+        raise
+    stream = next((it for it in streams if it.index == index), streams[0])
+    if stream.codec_context.name in ("h264", "hevc"):
+        # FFmpeg's guesses at missing stamps hold only for the simpler reordering of older codecs.
+        container.flags &= ~av.container.Flags.gen_pts.value  # type: ignore[operator]
+    return Source(container, stream)
+
+
+def open_container(path: Path) -> InputContainer:
     if not path.is_file():
         raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if not path.stat().st_size:
         raise VideoError(f"{path}: the file is empty")
     try:
-        container = av.open(
+        return av.open(
             f"file:{path.absolute()}",
             container_options={"protocol_whitelist": "file", "format_whitelist": CONTAINERS},
             options={"max_pixels": str(MAX_PIXELS)},
@@ -46,15 +60,15 @@ def open_source(path: Path) -> Source:
         )
     except av.FFmpegError as error:
         raise VideoError(f"{path}: {_why_unreadable(path)}") from error
-    try:
-        stream = _main_stream(path, container)
-    except VideoError:
-        container.close()
-        raise
-    if stream.codec_context.name in ("h264", "hevc"):
-        # FFmpeg's guesses at missing stamps hold only for the simpler reordering of older codecs.
-        container.flags &= ~av.container.Flags.gen_pts.value  # type: ignore[operator]
-    return Source(container, stream)
+
+
+def sound_track(container: InputContainer) -> av.AudioStream | None:
+    return next((it for it in container.streams.audio if it.codec_context and it.channels), None)
+
+
+def sound_start(track: av.AudioStream) -> float:
+    """Its first stamp, in seconds."""
+    return float((track.start_time or 0) * (track.time_base or 0))
 
 
 def check_size(path: Path, width: int, height: int) -> None:
@@ -69,16 +83,17 @@ def check_length(path: Path, seconds: float, frames: int) -> None:
         raise VideoError(f"{path}: has more than the limit of {MAX_FRAMES:,} frames")
 
 
-def _main_stream(path: Path, container: InputContainer) -> VideoStream:
+def video_streams(path: Path, container: InputContainer) -> list[VideoStream]:
+    """The main one first."""
     moving = [stream for stream in container.streams.video if not stream.disposition & STILLS]
     if not moving:
         raise VideoError(f"{path}: has no video{', only sound' if container.streams.audio else ''}")
     known = [stream for stream in moving if stream.codec_context is not None]
     if not known:
         raise VideoError(f"{path}: there is no decoder for its video codec")
-    stream = max(known, key=lambda s: (bool(s.disposition & Disposition.default), bool(s.width)))
-    check_size(path, stream.width, stream.height)
-    return stream
+    for stream in known:
+        check_size(path, stream.width, stream.height)
+    return sorted(known, key=lambda s: (not s.disposition & Disposition.default, not s.width))
 
 
 def _why_unreadable(path: Path) -> str:

@@ -24,7 +24,7 @@ BYTE_SEEKERS = ("mpegts", "mpeg", "h264", "hevc", "m4v", "mpegvideo", "vc1", "mj
 class Feed:
     def __init__(self, path: Path, table: FrameTable) -> None:
         self._path, self._table = path, table
-        self.source = open_source(path)
+        self.source = open_source(path, table.stream)
         self._number: int
         """Of `_packet`, the next to be given."""
         self._begin()
@@ -44,7 +44,7 @@ class Feed:
         for stream in self.source.container.streams:
             if stream.index != self.source.stream.index:
                 stream.discard = Discard.all
-        self._packets = demux(self.source, self.source.stream)
+        self._packets = demux(self.source.container, self.source.stream)
         self._packet, self._number = next(self._packets, None), 0
 
     def _go_before(self, number: int) -> None:
@@ -56,7 +56,7 @@ class Feed:
                 if back <= at and self._seek(int(keys[at - back])) and self._number <= number:
                     return
         self.close()
-        self.source = open_source(self._path)
+        self.source = open_source(self._path, self._table.stream)
         self._begin()
 
     def _seek(self, number: int) -> bool:
@@ -68,7 +68,7 @@ class Feed:
             container.seek(round(stamp / stream.time_base), stream=stream)
         else:
             return False
-        self._packets = demux(self.source, stream)
+        self._packets = demux(self.source.container, stream)
         for packet in islice(self._packets, LANDING_PACKETS):
             there = np.flatnonzero(known.position == (-2 if packet.pos is None else packet.pos))
             same = [int(n) for n in there if known.size[n] == packet.size]

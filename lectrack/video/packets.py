@@ -11,6 +11,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.stream import Stream
 
 from lectrack.geometry import Flags, Floats, Ints
@@ -51,11 +52,11 @@ class Packets:
         return (self.marks & mark.value).astype(bool)
 
 
-def demux(source: Source, *streams: Stream) -> Iterator["av.Packet[Any]"]:
+def demux(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Any]"]:
     """The packets that hold data, as far as the file can be read."""
     # PyAV raises IndexError at the end of a file in which damage made up a new stream.
     with suppress(av.FFmpegError, IndexError):
-        yield from (packet for packet in source.container.demux(*streams) if packet.size)
+        yield from (packet for packet in container.demux(*streams) if packet.size)
 
 
 def scan(path: Path, source: Source) -> Packets:
@@ -73,7 +74,7 @@ def scan(path: Path, source: Source) -> Packets:
     wanted, least_key = stream.index, PLACEHOLDER_BYTES if codec == "mpeg4" else 0
     latest: dict[int, av.Packet[Any]] = {}
     expected = stray = 0
-    for packet in demux(source):
+    for packet in demux(source.container):
         index, position, size = packet.stream_index, packet.pos, packet.size
         latest[index] = packet
         if position is not None and position > expected:

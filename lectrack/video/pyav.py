@@ -11,9 +11,10 @@ import numpy as np
 
 from lectrack.errors import VideoError
 from lectrack.geometry import runs
+from lectrack.trajectory import Origin
 from lectrack.video.anchors import anchors_suffice
 from lectrack.video.base import Frame, VideoInfo
-from lectrack.video.container import check_size, open_source
+from lectrack.video.container import check_size, open_source, sound_start, sound_track
 from lectrack.video.cursor import Cursor
 from lectrack.video.picture import Display, Picture
 from lectrack.video.plan import Plan, every_frame, skim_plan, these_frames
@@ -23,15 +24,19 @@ IDLE_CURSORS = 3
 """Decoders kept between reads, so that a read can go on where an earlier one stopped."""
 TRIAL_WORTH_PIXELS = 3e9
 """From about a minute of 1080p, a trial of cheaper skimming costs less than it can save."""
+LEADS_S = (0.1, 3600.0)
+"""Sound starts before the picture by this much. Less is a codec's delay, and more another clock."""
 
 
 class PyAVVideo:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, stream: int | None = None) -> None:
         self._path = path
-        source = open_source(path)
+        source = open_source(path, stream)
         with closing(source.container):
             self.table = table = read_table(path, source)
             pixel_aspect = source.stream.sample_aspect_ratio
+            sound = sound_track(source.container)
+            lead = -table.clocks[0].shift - sound_start(sound) if sound else 0.0
         self._damage = np.zeros(len(table.times), bool)
         for hole in table.holes:
             self._damage[hole.start : hole.stop] = True
@@ -47,7 +52,13 @@ class PyAVVideo:
         width, height = self._display.width, self._display.height
         check_size(path, width, height)
         self.info = VideoInfo(
-            path, width, height, table.times, table.keyframes, table.packets.partial
+            path,
+            width,
+            height,
+            table.times,
+            table.keyframes,
+            table.packets.partial,
+            Origin(stream=stream, offset=round(lead, 3) if LEADS_S[0] < lead < LEADS_S[1] else 0.0),
         )
 
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:

@@ -28,7 +28,7 @@ def second_fields(path: Path, source: Source, packets: Packets) -> Flags:
     if codec.name != "h264" or codec.field_order not in INTERLACED:
         return none
     first = int(packets.marked(Mark.KEY).argmax())
-    sample = list(_decoded(path, first, SAMPLE_PACKETS))
+    sample = list(_decoded(path, source, first, SAMPLE_PACKETS))
     stamps = packets.best_stamp
     spacing = np.diff(np.sort(stamps[sample]))
     frame_s = np.median(spacing[spacing > 0]) if (spacing > 0).any() else 0
@@ -49,7 +49,7 @@ def order_is_unknown(path: Path, source: Source, stamps: Floats) -> bool:
         return True
     if (np.diff(stamps) < 0).mean() > 0.01 if len(stamps) > 1 else True:
         return False
-    return bool((np.diff(list(_decoded(path, 0, 2 * SAMPLE_PACKETS))) < 0).any())
+    return bool((np.diff(list(_decoded(path, source, 0, 2 * SAMPLE_PACKETS))) < 0).any())
 
 
 def recovery_frames(path: Path, source: Source, keys: Flags) -> int:
@@ -57,19 +57,19 @@ def recovery_frames(path: Path, source: Source, keys: Flags) -> int:
     later = np.flatnonzero(keys)[1:3].tolist()
     if source.stream.codec_context.name != "h264" or not later:
         return 0
-    gradual = [key for key in later if key not in _decoded(path, key, 2)]
-    waits = [next(_decoded(path, key, RECOVERY_PACKETS), key) - key for key in gradual]
+    gradual = [key for key in later if key not in _decoded(path, source, key, 2)]
+    waits = [next(_decoded(path, source, key, RECOVERY_PACKETS), key) - key for key in gradual]
     # The stream counts its wait in reference frames, which may be as few as one in four.
     return 4 * max(waits) + MAX_LEADING if waits else 0
 
 
-def _decoded(path: Path, first: int, count: int) -> Iterator[int]:
+def _decoded(path: Path, like: Source, first: int, count: int) -> Iterator[int]:
     """The numbers of the packets whose frames come of decoding these, in the order they come."""
-    source = open_source(path)
+    source = open_source(path, like.stream.index)
     with closing(source.container):
         codec = source.stream.codec_context
         codec.thread_count, codec.options = 1, {"skip_loop_filter": "all", "skip_idct": "all"}
-        chosen = islice(demux(source, source.stream), first, first + count)
+        chosen = islice(demux(source.container, source.stream), first, first + count)
         for number, packet in enumerate(chosen, first):
             packet.pts, packet.dts = number, None
             with suppress(av.FFmpegError):

@@ -38,6 +38,7 @@ class FrameTable:
     """Frames are numbered as they are shown, packets as they lie in the file."""
 
     container: str
+    stream: int
     packets: Packets
     times: Floats
     packet_of: Ints
@@ -113,6 +114,7 @@ def read_table(path: Path, source: Source) -> FrameTable:
     changes = np.flatnonzero(abs(np.diff(shifts, prepend=np.inf)) > clock.TICK_S)
     table = FrameTable(
         source.container.format.name,
+        source.stream.index,
         packets,
         times,
         packet_of,

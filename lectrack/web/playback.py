@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lectrack.errors import LectrackError
-from lectrack.ingest.files import local_path, verify
+from lectrack.ingest.files import local_footage, verify
 from lectrack.queries import Lecture
 from lectrack.storage.errors import FileGone
 from lectrack.storage.objects import drafted
+from lectrack.video.footage import view_named
 
 QUICK_SECONDS = 1.0
 """A request waits this long, which is enough to find that a recording plays as it is."""
@@ -63,9 +64,12 @@ class Playbacks:
         if kept.exists():
             return kept.read_bytes()
         preview = preview_path(lecture)
-        source = preview if preview.exists() else local_path(lecture.archive, lecture.video)
         with self._decoding:
-            picture = still(source, seconds, width)
+            if preview.exists():
+                picture = still(preview, seconds, width)
+            else:
+                footage = local_footage(lecture.archive, lecture.video)
+                picture = still(footage, seconds, width, lecture.track.origin)
         if len(list(kept.parent.glob("*"))) < STILLS_KEPT:
             with drafted(kept) as draft:
                 draft.write_bytes(picture)
@@ -81,13 +85,21 @@ class Playbacks:
 
         if preview_path(lecture).exists():
             return True
-        recording = local_path(lecture.archive, lecture.video)
+        footage, origin = local_footage(lecture.archive, lecture.video), lecture.track.origin
+        (first, *others) = view_named(footage, origin.view if origin else "").parts
         # Browsers stop at damage.
-        if not (force or needs_preview(recording) or lecture.track.gaps()):
+        if not (force or others or needs_preview(first.path) or lecture.track.gaps()):
             return False
         with self._encoding:
-            write_preview(recording, preview_path(lecture), progress)
+            write_preview(footage, preview_path(lecture), progress, origin=origin)
         return True
+
+
+def recording_path(lecture: Lecture) -> Path:
+    """The first file of the view that was tracked."""
+    origin = lecture.track.origin if lecture.video.listing else None
+    footage = local_footage(lecture.archive, lecture.video)
+    return view_named(footage, origin.view if origin else "").parts[0].path
 
 
 def preview_path(lecture: Lecture) -> Path:

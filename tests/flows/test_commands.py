@@ -33,8 +33,16 @@ def test_each_branch_is_a_task_run_and_delete_takes_them_too(run, archive, prefe
         ours.sort(key=lambda task: task.expected_start_time)
         return [task.name.rpartition("-")[0] for task in ours if task.state.is_completed()]
 
-    story = ["decode", "boundary_search", "follow", "boundary_search", "re_identify", "follow"]
-    story += ["identify", "choose_presenters", "refine"]
+    story = [
+        "fetch",
+        "decode",
+        "boundary_search",
+        "follow",
+        "boundary_search",
+        "re_identify",
+        "follow",
+    ]
+    story += ["identify", "choose_presenters", "refine", "find_class_time"]
     wait_for(lambda: [name for name in tasks() if name != "checkpoint"] == [*story, "persist"], 60)
 
     assert run("delete", "a.mp4")[0] == 0
@@ -161,7 +169,7 @@ def test_nights_take_what_is_new_and_tell_what_failed(
     (folder / "cs" / "a.mp4").rename(folder / "cs" / "renamed.mp4")
     assert run("nightly", folder)[:2] == (
         0,
-        "Recordings: 3 found, 0 queued, 0 done, 0 failed, "
+        "Lectures: 3 found, 0 queued, 0 done, 0 failed, "
         "1 left as still being written (see quiet_seconds)\n",
     )
 

@@ -33,7 +33,7 @@ def test_a_folder_that_is_renamed_under_a_job_costs_no_lecture(run, archive, tmp
     assert (status, "no longer there; the next night that finds it" in err) == (1, True)
     assert run("nightly", root)[:2] == (
         0,
-        "a.mp4: done\nRecordings: 1 found, 1 queued, 1 done, 0 failed\n",
+        "a.mp4: done\nLectures: 1 found, 1 queued, 1 done, 0 failed\n",
     )
 
 

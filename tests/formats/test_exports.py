@@ -15,7 +15,7 @@ from lectrack.formats.camera import camera_path
 from lectrack.formats.exports import EXPORTS, load_track, replacing, save_track
 from lectrack.formats.truth import read_truth
 from lectrack.geometry import intersection
-from lectrack.trajectory import State
+from lectrack.trajectory import ClassTime, State
 from tests.scripts import Script
 
 with_files = settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -83,7 +83,8 @@ def test_text_formats_survive_a_round_trip(tmp_path, track):
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_every_format_takes_a_video_with_no_teacher(tmp_path, name):
-    save_track(Script().away(0.1, State.ABSENT).done(), tmp_path / "out", format=name)
+    nobody = replace(Script().away(0.1, State.ABSENT).done(), class_time=ClassTime(0, 0.1))
+    save_track(nobody, tmp_path / "out", format=name)
     assert bool((tmp_path / "out").stat().st_size) == (name != "mot")
 
 

@@ -9,7 +9,6 @@ import pytest
 from lectrack.ingest import recordings
 from lectrack.ingest.files import verify
 from lectrack.ingest.intake import Intake
-from lectrack.ingest.metadata import Describer
 from lectrack.jobs.queue import JobQueue
 from lectrack.settings import load_settings
 from lectrack.storage.errors import FileGone
@@ -31,9 +30,10 @@ def scan(archive, folder):
     """Gives the names of the new videos."""
 
     def run(revive=False, problem=pytest.fail, **settings):
-        found = recordings.list_recordings([str(folder)], archive.settings, problem)
-        intake = Intake(archive, Describer(load_settings(**settings)), problem)
-        new = [video.name for video in intake.take(found, revive=revive)]
+        intake = Intake(archive, load_settings(**settings), problem)
+        new = [
+            archive.find(it).name for it in intake.take(intake.find([str(folder)]), revive=revive)
+        ]
         JobQueue(archive).offer(intake.video_ids.values())
         return new
 

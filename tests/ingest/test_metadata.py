@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 
 from lectrack.errors import InputError
 from lectrack.ingest.dates import parse_time
+from lectrack.ingest.lectures import FoundLecture
 from lectrack.ingest.manifest import Manifest, Metadata
 from lectrack.ingest.metadata import Describer
 from lectrack.ingest.path_pattern import PathPattern
+from lectrack.ingest.recordings import Recording
 from lectrack.ingest.room_file import import_rooms, read_rooms
 from lectrack.settings import load_settings
 from lectrack.storage.rooms import RoomProfile, load_room, save_room
@@ -29,6 +31,14 @@ ignore = [[[0, 0.9], [1, 0.9], [1, 1]]]
 zones.Board = [[0, 0], [0.5, 0], [0.5, 1]]
 floor = { corners = [[0.1, 0.9], [0.9, 0.9], [0.8, 0.6], [0.2, 0.6]], width = 8, depth = 3 }
 """
+
+
+def described(archive, uris, **settings):
+    lectures, problems = [FoundLecture.lone(Recording(uri, "1 1", 0)) for uri in uris], []
+    found = Describer(load_settings(**settings)).describe(
+        archive.catalog, lectures, problems.append
+    )
+    return {lecture.uri: said for lecture, said in found.items()}, problems
 
 
 @pytest.fixture
@@ -72,8 +82,9 @@ def test_a_manifest_reads_the_same_however_it_was_saved(saved, text):
     ],
 )
 def test_a_row_that_is_in_doubt_is_told_and_the_rest_is_used(archive, saved, text, message):
-    describer, problems = Describer(load_settings(manifest=saved(text + "\nb,Drama"))), []
-    found = describer.describe(archive.catalog, ["/cs/a.mp4", "/b.mp4"], problems.append)
+    found, problems = described(
+        archive, ["/cs/a.mp4", "/b.mp4"], manifest=saved(text + "\nb,Drama")
+    )
     (problem,) = problems
     assert re.search(message, problem)
     assert (found.get("/cs/a.mp4", Metadata()).recorded_at, found["/b.mp4"].course) == (
@@ -192,11 +203,19 @@ def test_any_text_is_a_likely_time_or_a_clear_error(date, clock):
         ("{Course}\\{room}\\{date}T{time}.mp4", "s3://b/CS 101/Hall/20240213T091500.MP4"),
         ("{room}/{date}/{time} {course} - *", "/x/Hall/2024/02/13/09.15 CS 101 - part 1.mkv"),
         ("{course}_{room}_{date}_{time}*", "/x/CS 101_Hall_13.02.2024_0915 (1).mp4"),
+        (
+            "{course}/{room}/{date} at {time}_*",
+            "/CS 101/Hall/Tuesday, February 13, 2024 at 9_15_00 AM_x.mp4",
+        ),
+        ("{course}/{room}/{date} {time}*", "/CS 101/Hall/13-Feb-2024 0915-1045.mp4"),
+        ("{course}/{room}/{date}-{time:utc}", "/CS 101/Hall/20240213-081500.mp4"),
     ],
 )
 def test_a_path_pattern_finds_its_fields(pattern, path):
     fields = PathPattern(pattern).fields(path)
-    assert Metadata.parse(fields, None, None) == Metadata("CS 101", "Hall", None, WHEN)
+    assert Metadata.parse(fields, None, ZoneInfo("Europe/Berlin")) == Metadata(
+        "CS 101", "Hall", None, WHEN
+    )
     assert PathPattern(pattern).fields("/x/lecture.mp4") is None
 
 
@@ -224,9 +243,10 @@ def test_what_a_pattern_holds_besides_fields_is_plain_text(before):
 
 def test_the_manifest_overrules_the_pattern_and_a_row_must_fit_one_folder(archive, saved):
     manifest, rooms = saved("file,room\na,hall a\nb,Lab\n"), saved(ROOMS, "rooms.toml")
-    settings = load_settings(manifest=manifest, rooms=rooms, path_pattern="{course}/{room}/*")
-    uris, problems = ["/cs/x/a.mp4", "/cs/y/b.mp4", "/cs/z/b.mp4"], []
-    found = Describer(settings).describe(archive.catalog, uris, problems.append)
+    uris = ["/cs/x/a.mp4", "/cs/y/b.mp4", "/cs/z/b.mp4"]
+    found, problems = described(
+        archive, uris, manifest=manifest, rooms=rooms, path_pattern="{course}/{room}/*"
+    )
     assert [(found[uri].course, found[uri].room) for uri in uris[:2]] == [
         ("cs", "Hall A"),
         ("cs", "y"),

@@ -58,7 +58,8 @@ def test_the_reframed_video_keeps_the_teacher_large_and_keeps_time_and_sound(lec
     frames = played(tmp_path / "out.mp4")
     assert [time for time, _ in frames] == pytest.approx(track.time)
     areas = [(picture[..., 1] > 200).sum() / (32 * 90) for _, picture in frames[:50]]
-    assert areas == pytest.approx([1 / 0.675**2] * 50, rel=0.08)
+    assert areas == pytest.approx([1] * 50, rel=0.08)
+    assert frames[0][1].shape == (122, 216, 3)
     assert beep_time(tmp_path / "out.mp4") == pytest.approx(3, abs=0.03)
 
 

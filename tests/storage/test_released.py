@@ -16,11 +16,17 @@ from lectrack.storage.rooms import guidance_for
 RELEASED = Path(__file__).with_name("released")
 
 
-def test_the_demo_as_d2f3470_stored_it():
+def d2f3470():
     home = load_settings().home
     shutil.copytree(RELEASED / "d2f3470", home)
-    with closing(sqlite3.connect(home / "catalog.db")) as catalog:
-        catalog.executescript((home / "catalog.sql").read_text())
+    (catalog := sqlite3.connect(home / "catalog.db")).executescript(
+        (home / "catalog.sql").read_text()
+    )
+    return catalog
+
+
+def test_the_demo_as_d2f3470_stored_it():
+    d2f3470().close()
     with Library() as library:
         lecture, (row,) = library.lecture("demo.mp4"), library.select().videos("most_uncertain")
         assert (row.course, row.room, row.presenters, row.confidence) == (
@@ -32,6 +38,7 @@ def test_the_demo_as_d2f3470_stored_it():
         track = lecture.track
         assert (len(track), track.co_presenters, track.confidence) == (750, (), None)
         assert track.coverage == pytest.approx(0.6307, abs=1e-4)
+        assert (len(library.select().absences()), library.select().heat_grid().any()) == (4, True)
         assert [zone.zone for zone in library.select().zones()] == ["board"]
         assert [(it.truth, it.track, it.et) for it in library.select().accuracy()] == [
             ("file", "current", 0), ("review", "current", 0), ("review", "uncorrected", 0),
@@ -44,3 +51,19 @@ def test_the_demo_as_d2f3470_stored_it():
         assert [(it.start, it.end) for it in guidance.absences] == [(26, 29)]
         assert not submit(library.archive, lecture.video.id, Request())
         assert submit(library.archive, lecture.video.id, Request(presenters=2))
+
+
+def test_its_names_are_unified_and_our_own_exports_stop_counting():
+    with closing(d2f3470()) as catalog, catalog:
+        catalog.executemany(
+            "INSERT INTO video (id, name, uri, course, room, teacher, recorded_at, dated, added_at)"
+            " SELECT ?, ?, '/x', 'physics  1', 'HALL A', ?, recorded_at, 1, added_at"
+            " FROM video LIMIT 1",
+            [("b", "b.mp4", "Ada;Bo"), ("c", "c.mp4", "Ada"), ("d", "d.reframed.mp4", "ada")],
+        )
+    with Library() as library:
+        assert (len(library.names("course")), library.names("room")) == (1, ["Hall A"])
+        assert [row.teacher for row in library.select(teacher="Ada").videos("name")] == [
+            "Ada; Bo",
+            "Ada",
+        ]

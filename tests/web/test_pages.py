@@ -39,7 +39,7 @@ def test_the_overview(client, library):
         session.add(Night(finished_at=utc_now(), found=4, done=3, failed=1, problems=["no disk"]))
     page = text(client, "/")
     for said in (
-        "d.mp4 Physics Hall 2 Apr 2024, 10:15 In /nowhere The file is empty. Retry",
+        "d.mp4 Physics Hall 2 Apr 2024, 10:15 (file time) In /nowhere The file is empty. Retry",
         "Done 3 Failed 1 No disk.",
         "3 lectures, 1 min",
     ):
@@ -68,7 +68,7 @@ def test_a_lecture(client):
     page = text(client, "/lectures/a")
     for said in ("1 exit, 1 cut", "Left the picture 12 s 20%", "0.6 frame widths", "no truth"):
         assert said in page
-    assert "Tracking failed. The file is empty." in text(client, "/lectures/d")
+    assert "The job failed. The file is empty." in text(client, "/lectures/d")
 
 
 def test_lectures_with_no_teacher_or_one_frame(client, library):

@@ -83,3 +83,14 @@ def test_a_doubtful_verdict_of_no_teacher_is_the_most_uncertain(library):
     assert (check.kind, check.start) == ("miss", 20)
     add_lecture(library.archive, "s", replace(STILL, confidence=0.99))
     assert [row.video for row in library.select().videos("most_uncertain")][:3] == ["n", "a", "s"]
+
+
+def test_a_reviewer_says_whose_track_is_whose(client, library):
+    add_lecture(library.archive, "pair", PAIR)
+    client.patch("/api/videos/pair", json={"teacher": "Ada; Cy"}).raise_for_status()
+    assert "whose track is whose: 1" in client.get("/trends?by=teacher").text
+    assert "whose: 1" in client.get("/api/trends?teacher=Cy").json()["notes"][0]
+    client.put("/api/videos/pair/teacher?presenter=2", json={"teacher": "Cy"}).raise_for_status()
+    page = client.get("/lectures/pair?presenter=2").text
+    assert ("Presenter 2: Cy" in page, "(file time)" in page) == (True, True)
+    assert client.get("/api/trends?teacher=Cy").json()["rows"][0]["lectures"] == 1

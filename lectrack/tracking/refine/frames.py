@@ -52,7 +52,7 @@ def trajectory(
         panning[before + 1 : after + 1] = True
     return Trajectory(
         info.width, info.height, times, state, (values[:, :4] * info.width).round(1),
-        values[:, 4].round(3), cuts.cumsum(), panning, info.partial,
+        values[:, 4].round(3), cuts.cumsum(), panning, info.partial, origin=info.origin,
     )  # fmt: skip
 
 

@@ -24,11 +24,18 @@ Format = Literal["json", "csv", "parquet"]
 class Rows(BaseModel, Generic[Row]):
     rows: list[Row]
     more: bool
+    notes: list[str] = []
 
 
 def answer(table: Table[Any], format: Format, name: str) -> Response:
     if format == "json":
-        body = to_json({"rows": table.to_dicts(), "more": table.more})
+        body = to_json(
+            {
+                "rows": table.to_dicts(),
+                "more": table.more,
+                **({"notes": table.notes} if table.notes else {}),
+            }
+        )
         return Response(body, media_type="application/json")
     stream = io.BytesIO()
     table.write(stream, format)

@@ -1,18 +1,22 @@
 """A lecture's files. They are found by its id in the catalog, never by a name in the request."""
 
-import io
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
 from lectrack.formats.exports import EXPORTS, export_for
-from lectrack.ingest.files import local_path
+from lectrack.ingest.files import local_footage
+from lectrack.jobs.exporting import file_stem
 from lectrack.queries.errors import NotFound
+from lectrack.rendering.export import Exporter
+from lectrack.settings.exports import ExportSettings
 from lectrack.web.api.answers import download
 from lectrack.web.context import TheSite, Tracked
-from lectrack.web.playback import Playback, preview_path
+from lectrack.web.playback import Playback, preview_path, recording_path
 
 MAX_STILL_WIDTH = 1920
 
@@ -23,10 +27,12 @@ router = APIRouter(prefix="/videos/{id}", tags=["Files"])
 def export_the_track(
     lecture: Tracked, format: Annotated[str, Query(description=", ".join(EXPORTS))] = "csv"
 ) -> Response:
-    name, stream = lecture.video.name, io.BytesIO()
-    export = export_for(Path(name), format or "csv")
-    export.write(lecture.track, stream, name)
-    return download(stream.getvalue(), Path(name).stem + export.suffix, export.media_type)
+    archive, video = lecture.archive, lecture.video
+    export, whole = export_for(Path(), format or "csv"), ExportSettings.model_construct()
+    exporter = Exporter(lecture.track, video.name, partial(local_footage, archive, video), whole)
+    with TemporaryDirectory(dir=archive.local_folder(video.id)) as folder:
+        exporter.write(format or "csv", path := Path(folder, "export"))
+        return download(path.read_bytes(), file_stem(video) + export.suffix, export.media_type)
 
 
 @router.get("/still", response_class=Response)
@@ -50,7 +56,7 @@ def prepare_playback(site: TheSite, lecture: Tracked, force: bool = False) -> Pl
 def the_recording_or_its_preview(
     lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
 ) -> Response:
-    path = preview_path(lecture) if preview else local_path(lecture.archive, lecture.video)
+    path = preview_path(lecture) if preview else recording_path(lecture)
     if not path.exists():
         raise NotFound("no preview has been made; POST to playback first")
     return FileResponse(path, media_type="video/webm" if path.suffix == ".webm" else "video/mp4")

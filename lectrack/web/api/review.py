@@ -12,6 +12,8 @@ from starlette.concurrency import run_in_threadpool
 
 from lectrack.errors import InputError
 from lectrack.formats.truth import write_truth
+from lectrack.jobs.exporting import file_stem
+from lectrack.queries.filter import OptionalName
 from lectrack.queries.review import Review
 from lectrack.storage.tables import Correction
 from lectrack.web.api.answers import download
@@ -40,6 +42,16 @@ class Span(Statement):
 
 class Confirmed(Span):
     run: str | None = None
+
+
+class Whose(Statement):
+    teacher: OptionalName
+
+
+@router.put("/teacher", status_code=204)
+def say_whose_track_it_is(lecture: Tracked, whose: Whose) -> None:
+    """In a lecture with several teachers. `presenter` names the track, and null takes it back."""
+    Review(lecture).assign(whose.teacher)
 
 
 @router.get("/corrections")
@@ -86,7 +98,7 @@ def remove_a_confirmation(lecture: Tracked, number: Number) -> None:
 def download_confirmed_truth(lecture: Tracked) -> Response:
     stream = io.BytesIO()
     write_truth(Review(lecture).truth(), stream)
-    return download(stream.getvalue(), f"{Path(lecture.video.name).stem}.truth.csv", "text/csv")
+    return download(stream.getvalue(), f"{file_stem(lecture.video)}.truth.csv", "text/csv")
 
 
 @router.put("/truth", status_code=204)

@@ -7,9 +7,11 @@ from fastapi import APIRouter, Request, Response
 from lectrack.analytics import summarise
 from lectrack.analytics.occupancy import heat_from_bytes
 from lectrack.analytics.positions import camera_moves
+from lectrack.ingest.files import members_of
 from lectrack.queries import Lecture
 from lectrack.queries.review import Review
 from lectrack.storage.errors import LostTrack
+from lectrack.storage.names import teachers_in
 from lectrack.trajectory import UNCERTAIN_SCORE
 from lectrack.web.context import AnyLecture, Presenter, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
@@ -68,6 +70,8 @@ def _heading(site: Site, lecture: Lecture) -> dict[str, Any]:
         "lecture": lecture,
         "video": row,
         "api": f"/api/videos/{row.video}",
+        "teachers": teachers_in(row.teacher),
+        "files": [member["uri"] for member in members_of(lecture.video) if member["uri"]],
         "background": site.background,
     }
 
@@ -77,6 +81,7 @@ def _player(site: Site, lecture: Lecture) -> dict[str, Any]:
     return {
         "track": lecture.track,
         "presenter": lecture.only or 1,
+        "co_teachers": Review(lecture).co_teachers(),
         "whose": f"presenter={lecture.only}" if lecture.only else "",
         "timeline": charts.timeline(lecture.track, lecture.places),
         "accuracy": site.library.select(lecture.video.id).accuracy() if first else (),

@@ -52,8 +52,9 @@ def trends_page(
 ) -> Response:
     chosen, measure = replace(chosen, wait=False), measure if measure in MEASURES else "in_view"
     whole = next(iter(chosen.trends("all")), None)
-    period, columns = _over_time(chosen, measure)
-    groups = [] if by == "lecture" else list(chosen.trends(by))
+    period, columns, notes = _over_time(chosen, measure)
+    compared = chosen.trends("all" if by == "lecture" else by)
+    groups = [] if by == "lecture" else list(compared)
     if sort in MEASURES:
         groups.sort(key=lambda group: getattr(group, sort) or 0, reverse=True)
     return render(
@@ -68,6 +69,7 @@ def trends_page(
         whole=whole,
         period=period,
         columns=columns,
+        notes=list(dict.fromkeys((*compared.notes, *notes))),
         paging=paging,
         groups=groups,
         lectures=chosen.summaries("newest", paging.size, paging.offset) if by == "lecture" else [],
@@ -76,11 +78,11 @@ def trends_page(
     )
 
 
-def _over_time(chosen: Selection, measure: str) -> tuple[Grouping, list[Column]]:
+def _over_time(chosen: Selection, measure: str) -> tuple[Grouping, list[Column], tuple[str, ...]]:
     """A column for each day, week or month, including those without a lecture."""
     ends = [*chosen.summaries("oldest", 1), *chosen.summaries("newest", 1)]
     if not ends:
-        return "day", []
+        return "day", [], ()
     first, last = (video.recorded_at.date() for video in ends)
     days = (last - first).days
     period: Grouping = "day" if days < MOST_COLUMNS else "week"
@@ -94,9 +96,10 @@ def _over_time(chosen: Selection, measure: str) -> tuple[Grouping, list[Column]]
         offsets = range(0, (last - first).days + 1, 7 if period == "week" else 1)
         starts = [first + timedelta(offset) for offset in offsets]
         labels = {start.isoformat(): f"{start.day} {start:%b}" for start in starts}
-    found = {row.group: getattr(row, measure) for row in chosen.trends(period)}
+    rows = chosen.trends(period)
+    found = {row.group: getattr(row, measure) for row in rows}
     values = {k: v * MEASURES[measure].factor for k, v in found.items() if v is not None}
-    return period, [Column(label, values.get(key)) for key, label in labels.items()]
+    return period, [Column(label, values.get(key)) for key, label in labels.items()], rows.notes
 
 
 @router.get("/accuracy")

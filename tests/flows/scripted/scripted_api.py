@@ -7,16 +7,22 @@ import time
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 from lectrack.errors import InputError, ModelError, VideoError
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import State, Trajectory
+from lectrack.video.footage import view_named
 
 STEPS = {"f": Step.FOLLOW, "s": Step.SEARCH, "r": Step.REIDENTIFY}
 QUICK = [Step.CHOOSE, Step.REFINE]
 """These take no time, and are left out of the journal."""
+
+
+def lay_out(footage, settings):
+    raise NotImplementedError("scripts have no parts")
 
 
 def check_models(settings):
@@ -24,7 +30,12 @@ def check_models(settings):
         os.kill(os.getpid(), signal.SIGSEGV)
 
 
-def open_session(video, settings, guidance, checkpoint=None, progress=None):
+def survey(footage, track):
+    return track
+
+
+def open_session(footage, settings, guidance, checkpoint=None, progress=None):
+    video = view_named(footage, "").parts[0].path
     if "missing" in settings.detector:
         raise ModelError(f"cannot get the model {settings.detector}")
     if any(sighting.box.x > 640 for sighting in guidance.sightings):
@@ -42,7 +53,8 @@ class Session:
     versions = {"script": "1"}  # noqa: RUF012
 
     def __init__(self, video, script, settings, guidance, checkpoint, progress):
-        self.video, self.presenters = video, settings.presenters
+        self.path, self.presenters = video, settings.presenters
+        self.video = SimpleNamespace(info=SimpleNamespace(origin=None))
         self.script, self.guidance, self.report = script, guidance, progress
         self.steps = [Step.SEARCH, *map(STEPS.get, script["plan"]), Step.IDENTIFY, *QUICK]
         self.taken = json.loads(checkpoint) if checkpoint else []
@@ -80,8 +92,8 @@ class Session:
         if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
         if fault == "move":
-            self.video.parent.rename(self.video.parent.with_name("moved"))
-            raise VideoError(f"{self.video}: no such file")
+            self.path.parent.rename(self.path.parent.with_name("moved"))
+            raise VideoError(f"{self.path}: no such file")
         if fault == "hang":
             time.sleep(3600)
         if fault == "bug":
