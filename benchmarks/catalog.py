@@ -33,6 +33,7 @@ from lectrack.queries import Library
 from lectrack.settings import load_settings
 from lectrack.storage import tables
 from lectrack.storage.rooms import RoomProfile
+from lectrack.storage.text import search_text, sort_key
 from lectrack.trajectory import State
 from tests.queries.lectures import add_lecture
 from tests.scripts import Script
@@ -50,6 +51,11 @@ PROFILE = RoomProfile(
     },
     floor=Floor(((0.1, 0.72), (0.9, 0.72), (0.99, 0.96), (0.01, 0.96)), 8, 3),
 )
+ROOM = "(SELECT room FROM video WHERE id = video_id)"
+INTO_THEIR_ROOMS = [
+    f"UPDATE summary SET layout_key = replace(layout_key, 'Room 0', {ROOM}), setup = {ROOM}",
+    f"UPDATE placement SET room = {ROOM}, setup = {ROOM}",
+]
 ACROSS = [
     "/api/videos",
     "/api/videos?course=Course {course}",
@@ -63,6 +69,8 @@ ACROSS = [
     "/api/zones?zone=Board",
     "/api/trends?by=course",
     "/api/trends?by=week",
+    "/api/trends?by=teacher&by=week&course=Course {course}",
+    "/api/report?teacher=Teacher {teacher}",
     "/api/zone-trends?by=room",
     "/api/heat?room=Room {room}",
     "/api/heat",
@@ -121,7 +129,8 @@ def fill(library, lectures):
         library.save_room(f"Room {room}", PROFILE)
     for n in range(TRACKS):
         track = scripted_track(rng.choice([45, 90]) if n else 120, n)
-        add_lecture(archive, f"t{n}", track, uri=str(recording), room="Room 0")
+        file = {} if n else {"uri": str(recording)}
+        add_lecture(archive, f"t{n}", track, room="Room 0", **file)
     copies = [
         {"id": f"{n:016x}", "source": f"t{n % TRACKS}", "course": rng.randrange(COURSES)}
         for n in range(lectures - TRACKS)
@@ -130,7 +139,7 @@ def fill(library, lectures):
         {
             "id": copy["id"],
             "name": f"lecture-{n:05}.mp4",
-            "uri": str(recording),
+            "uri": f"/nowhere/{n}.mp4",
             "course": f"Course {copy['course']}",
             "room": f"Room {copy['course'] % ROOMS}",
             "teacher": f"Teacher {copy['course'] % TEACHERS}",
@@ -138,19 +147,33 @@ def fill(library, lectures):
         }
         for n, copy in enumerate(copies)
     ]
+    for video in videos:
+        names = [video[part] for part in ("name", "course", "room", "teacher")]
+        video |= {"words": search_text(*names), "sort_name": sort_key(video["name"]), "dated": True}
     with archive.catalog.write() as session:
         connection = session.connection()
         connection.execute(sa.insert(tables.Video), videos)
-        for name in ("job", "run", "summary", "heat_map", "zone_time", "event", "tracklet"):
+        for name in (
+            "job",
+            "run",
+            "placement",
+            "summary",
+            "heat_map",
+            "zone_time",
+            "event",
+            "tracklet",
+        ):
             columns = [f'"{column.name}"' for column in tables.SQLModel.metadata.tables[name].c]
             values = [":id" if c in ('"id"', '"video_id"', '"run_id"') else c for c in columns]
             owner = "video_id = :source"
-            if '"run_id"' in columns:
+            if '"video_id"' not in columns:
                 owner = f"run_id = (SELECT id FROM run WHERE {owner})"
             query = f"SELECT {', '.join(values)} FROM {name} WHERE {owner}"
             connection.execute(
                 sa.text(f"INSERT INTO {name} ({', '.join(columns)}) {query}"), copies
             )
+        for statement in INTO_THEIR_ROOMS:
+            connection.exec_driver_sql(statement)
         failed = sa.update(tables.Job).where(tables.Job.video_id.like("%a5"))
         connection.execute(failed.values(state="failed", cause="the file is no longer there"))
 

@@ -9,17 +9,30 @@ import numpy as np
 
 from lectrack.errors import InputError
 from lectrack.footage.class_time import survey
+from lectrack.footage.registration import register
 from lectrack.footage.views import open_best
-from lectrack.guidance import Guidance
+from lectrack.geometry import Box
+from lectrack.guidance import Guidance, Sighting
 from lectrack.models.loading import is_hub_name, load_models
 from lectrack.settings import load_settings
 from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
+from lectrack.tracking.presenters.sightings import look_at
+from lectrack.tracking.scan.observer import Observer
 from lectrack.tracking.session import Session
 from lectrack.trajectory import Trajectory
 from lectrack.video.base import Video, VideoInfo
 from lectrack.video.footage import Footage, as_footage
 
-__all__ = ["check_models", "hub_models", "lay_out", "open_session", "survey", "track"]
+__all__ = [
+    "check_models",
+    "hub_models",
+    "lay_out",
+    "open_session",
+    "person_at",
+    "register",
+    "survey",
+    "track",
+]
 
 
 def track(
@@ -65,6 +78,14 @@ def lay_out(footage: Footage, settings: TrackingSettings) -> VideoInfo:
     """The frames that a session would track."""
     with closing(_open(footage, settings)) as reader:
         return reader.info
+
+
+def person_at(footage: Footage, settings: TrackingSettings, sighting: Sighting) -> Box:
+    """The box, in pixels, of whoever a sighting points at. It is refused if that is nobody."""
+    with closing(_open(footage, settings)) as reader:
+        models = load_models(settings)
+        seen = look_at(sighting, reader, Observer(models.detector, models.scorer))
+        return seen.box.scaled(reader.info.width)
 
 
 def check_models(settings: TrackingSettings) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lectrack.errors import InputError
 from lectrack.geometry import Box, Polygon
 
 
@@ -40,3 +41,14 @@ class Guidance:
     """Where the teacher usually stands: the bottom centre of their box falls in it."""
     ignore: tuple[Polygon, ...] = ()
     """Seats, doors and screens: a person whose box is centred there is passed over."""
+
+
+class BadSighting(InputError):
+    """It points at nobody, or at no frame."""
+
+    def __init__(self, message: str, sighting: Sighting) -> None:
+        super().__init__(message, sighting)
+        self.sighting = sighting
+
+    def __str__(self) -> str:
+        return str(self.args[0])

@@ -9,6 +9,7 @@ import numpy as np
 
 from lectrack.errors import InputError
 from lectrack.geometry import Box, Flags, Floats, Ints, runs
+from lectrack.panorama import Panorama
 
 UNCERTAIN_SCORE = 0.6
 """Boxes scored below this are worth a look."""
@@ -105,7 +106,8 @@ class Trajectory:
     """The tracks of presenters 2, 3 and so on, where several were asked for."""
     origin: Origin | None = None
     class_time: ClassTime | None = None
-    """It is worked out for stored results only."""
+    panorama: Panorama | None = None
+    """It is worked out for stored results only, as the class time is."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -143,6 +145,7 @@ class Trajectory:
             co_presenters=tuple(track.excerpt(start, end) for track in self.co_presenters),
             origin=Origin(offset=max(-start, 0.0)),
             class_time=None,
+            panorama=self.panorama and Panorama(self.panorama.poses[frames]),
         )
 
     @property

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from lectrack.jobs import pointing
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -38,3 +40,15 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is not there")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def somebody_is_there(request, monkeypatch):
+    """Scripted recordings show a red block, in which a real detector would find nobody."""
+    if "real_detector" not in request.fixturenames:
+        monkeypatch.setattr(pointing, "person_at", lambda *click: None)
+
+
+@pytest.fixture
+def real_detector():
+    pass

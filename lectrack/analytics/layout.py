@@ -1,15 +1,16 @@
 """What a user has drawn on a room's picture: named zones, and a rectangle on the floor."""
 
-import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lectrack.errors import InputError
-from lectrack.geometry import Floats, Polygon
+from lectrack.geometry import Floats, Polygon, inside
+from lectrack.panorama import Pose
+from lectrack.settings.movement import MovementSettings
 
-ANALYTICS_VERSION = 1
-"""Raise it when a figure's definition changes, so that stored summaries are worked out again."""
 MAX_FLOOR_METRES = 200
 REACH_METRES = 10.0
 """Further than this outside the floor's rectangle, a pixel is too many metres to go by."""
@@ -54,16 +55,19 @@ class Floor:
 class Layout:
     zones: tuple[Zone, ...] = ()
     floor: Floor | None = None
+    pose: Pose = field(default_factory=Pose)
+    """From the lecture's panorama to the picture on which those are drawn."""
+    aspect: float | None = None
+    """That picture's height, in widths; by default the frame's."""
+    rules: MovementSettings = field(default_factory=MovementSettings)
 
-    @property
-    def key(self) -> str:
-        """Changes whenever a summary made with this layout would."""
-        zones = [(zone.name, np.array(zone.polygon, float).tolist()) for zone in self.zones]
-        floor = []
-        if self.floor:
-            floor = [*np.ravel(self.floor.corners), self.floor.width, self.floor.depth]
-        text = repr((ANALYTICS_VERSION, zones, list(map(float, floor))))
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+    def zones_at(self, places: Floats) -> NDArray[Any]:
+        """For each of (n, 2) places, the names of the zones that hold it, or None."""
+        names = np.full(len(places), None)
+        for zone in self.zones:
+            within = inside(zone.polygon, places)
+            names[within] = [f"{it}; {zone.name}" if it else zone.name for it in names[within]]
+        return names
 
 
 def _basis(corners: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Stops, and the transitions between them. Nothing is measured across a cut, pan or absence."""
+"""Stops, and the transitions between them. Nothing is measured across a cut or an absence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lectrack.analytics.positions import Positions, Unit
 from lectrack.geometry import Floats, Ints, runs
+from lectrack.settings.movement import METRES_PER_WIDTH, MovementSettings
 from lectrack.trajectory import Trajectory
 
 SAMPLE_SECONDS = 0.2
@@ -16,12 +17,6 @@ SMOOTHING_SAMPLES = 5
 """A median, then a mean, over this many samples take the jitter out of the box."""
 BRIDGE_SECONDS = 1.5
 """Being hidden for less than this, as when someone walks past, does not end a stop."""
-STOP_SECONDS = 5.0
-"""Standing for less than this is a pause within a transition."""
-WALKING_SPEED: dict[Unit, float] = {"m": 0.15, "frame": 0.015}
-"""Per second. Anything slower is standing."""
-SHORTEST_WALK: dict[Unit, float] = {"m": 0.5, "frame": 0.05}
-"""Moving no further than this from where the move began is swaying or gesturing."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,7 @@ class Move:
         return self.end - self.start
 
 
-def moves(trajectory: Trajectory, positions: Positions) -> list[Move]:
+def moves(trajectory: Trajectory, positions: Positions, rules: MovementSettings) -> list[Move]:
     """The stops and transitions of a lecture, in order."""
     found: list[Move] = []
     ends = trajectory.time + trajectory.durations
@@ -47,7 +42,7 @@ def moves(trajectory: Trajectory, positions: Positions) -> list[Move]:
         path = np.stack(
             [np.interp(times, trajectory.time[frames], v) for v in positions.ground[frames].T], 1
         )
-        found += _split(times, _smoothed(path), positions.unit)
+        found += _split(times, _smoothed(path), positions.unit, rules)
     return found
 
 
@@ -55,11 +50,7 @@ def _unbroken(trajectory: Trajectory, positions: Positions) -> list[Ints]:
     """The measured frames, in groups within which places can be compared."""
     frames = np.flatnonzero(positions.measured)
     waited = np.diff(trajectory.time[frames]) > BRIDGE_SECONDS
-    breaks = (
-        (waited & (np.diff(frames) > 1))
-        | (np.diff(trajectory.shot[frames]) != 0)
-        | (np.diff(np.cumsum(trajectory.panning)[frames]) != 0)
-    )
+    breaks = (waited & (np.diff(frames) > 1)) | (np.diff(positions.section[frames]) != 0)
     groups = np.split(frames, np.flatnonzero(breaks) + 1)
     return [group for group in groups if len(group) > 1]
 
@@ -72,15 +63,16 @@ def _smoothed(path: Floats) -> Floats:
     return path
 
 
-def _split(times: Floats, path: Floats, unit: Unit) -> Iterator[Move]:
+def _split(times: Floats, path: Floats, unit: Unit, rules: MovementSettings) -> Iterator[Move]:
+    metres = 1 if unit == "m" else METRES_PER_WIDTH
     steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
-    walking = steps > WALKING_SPEED[unit] * np.diff(times)
+    walking = steps * metres > rules.walking_speed * np.diff(times)
     for a, b in runs(walking):
-        if np.hypot(*(path[a : b + 1] - path[a]).T).max() < SHORTEST_WALK[unit]:
+        if np.hypot(*(path[a : b + 1] - path[a]).T).max() * metres < rules.shortest_walk:
             walking[a:b] = False
     stopped = np.zeros_like(walking)
     for a, b in runs(~walking):
-        stopped[a:b] = times[b] - times[a] >= STOP_SECONDS
+        stopped[a:b] = times[b] - times[a] >= rules.stop_seconds
     for a, b in sorted(runs(stopped) + runs(~stopped)):
         if stopped[a]:
             yield Move("stop", float(times[a]), float(times[b]), 0.0)

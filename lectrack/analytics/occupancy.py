@@ -1,4 +1,4 @@
-"""How the teacher's time is spread over the picture: zones, a heat map and its entropy."""
+"""How the teacher's time is spread over the room: zones, a heat map and its entropy."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from lectrack.geometry import Floats, inside, runs
 from lectrack.trajectory import State, Trajectory
 
 HEAT_SHAPE = (18, 32)
-"""Rows and columns of the grid laid over the frame."""
+"""Rows and columns of the grid laid over the room's picture."""
 VISIT_SECONDS = 1.0
 """A shorter stay is not a visit, and a shorter step outside does not end one."""
 
@@ -23,10 +23,10 @@ class ZoneTime:
 
 
 def zone_time(trajectory: Trajectory, positions: Positions, zone: Zone) -> ZoneTime:
-    """Walking out of the zone or the picture ends a visit; a cut, a pan or being hidden do not."""
-    known = positions.steady | (trajectory.state == State.OUT_OF_VIEW)
+    """Walking out of the zone or the picture ends a visit; a cut or being hidden does not."""
+    known = positions.placed | (trajectory.state == State.OUT_OF_VIEW)
     clock = np.append(0, np.cumsum(trajectory.durations[known]))
-    within = inside(zone.polygon, positions.feet[known])
+    within = inside(zone.polygon, positions.place[known])
     seconds = float(np.diff(clock)[within].sum())
     for a, b in runs(~within):
         within[a:b] = a > 0 and b < len(within) and clock[b] - clock[a] < VISIT_SECONDS
@@ -37,8 +37,8 @@ def zone_time(trajectory: Trajectory, positions: Positions, zone: Zone) -> ZoneT
 def heat_map(trajectory: Trajectory, positions: Positions) -> Floats:
     """The seconds spent standing in each cell of the grid."""
     rows, columns = HEAT_SHAPE
-    column, row = (positions.feet[positions.steady] * (columns, rows)).astype(int).T
-    seconds = trajectory.durations[positions.steady]
+    column, row = (positions.place[positions.placed] * (columns, rows)).astype(int).T
+    seconds = trajectory.durations[positions.placed]
     return np.bincount(row * columns + column, seconds, rows * columns).reshape(HEAT_SHAPE) * 1.0
 
 

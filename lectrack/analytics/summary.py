@@ -14,12 +14,13 @@ from lectrack.trajectory import UNCERTAIN_SCORE, State, Trajectory
 
 @dataclass(frozen=True)
 class Summary:
-    layout_key: str
     unit: Unit
     seconds: float
     in_view_seconds: float
     measured_seconds: float
     """The part of the time in view on which stops and distance rest."""
+    placed_seconds: float
+    """The part of the time in view on which zones, the heat map and entropy rest."""
     panning_seconds: float
     uncertain_seconds: float
     out_of_view_seconds: float
@@ -55,7 +56,7 @@ def during_class(trajectory: Trajectory) -> Trajectory:
 def summarise(trajectory: Trajectory, layout: Layout) -> Summary:
     """Over the time of the class, if the track has one. Leaving at its end is then no exit."""
     whole, trajectory = trajectory, during_class(trajectory)
-    positions = locate(trajectory, layout.floor)
+    positions = locate(trajectory, layout)
     durations = trajectory.durations
     seconds_in = np.bincount(trajectory.state, durations, len(State)).astype(float).tolist()
     absences = Counter(absence.state for absence in trajectory.absences())
@@ -66,16 +67,16 @@ def summarise(trajectory: Trajectory, layout: Layout) -> Summary:
             for it in trajectory.absences()
             if it.first >= last and it.state is State.OUT_OF_VIEW
         )
-    found = moves(trajectory, positions)
+    found = moves(trajectory, positions, layout.rules)
     stops = [move.seconds for move in found if move.kind == "stop"]
     transitions = [move for move in found if move.kind == "transition"]
     heat = heat_map(trajectory, positions)
     return Summary(
-        layout_key=layout.key,
         unit=positions.unit,
         seconds=trajectory.duration,
         in_view_seconds=seconds_in[State.OBSERVED] + seconds_in[State.INTERPOLATED],
         measured_seconds=float(durations[positions.measured].sum()),
+        placed_seconds=float(durations[positions.placed].sum()),
         panning_seconds=float(durations[panning(trajectory)].sum()),
         uncertain_seconds=float(durations[trajectory.score < UNCERTAIN_SCORE].sum()),
         out_of_view_seconds=seconds_in[State.OUT_OF_VIEW],

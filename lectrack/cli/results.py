@@ -1,42 +1,28 @@
-"""Commands that read results: queries, exports and the dashboard."""
+"""Commands that read one lecture's result, and the dashboard."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal, cast
+from typing import Annotated
 
 import typer
 
 from lectrack.cli.options import Config, Presenter
+from lectrack.cli.tables import (
+    VIDEO_HELP,
+    Masked,
+    Out,
+    Output,
+    open_library,
+    output,
+    table_format,
+    write_table,
+)
 from lectrack.errors import InputError
-
-if TYPE_CHECKING:
-    from lectrack.queries import Library, Table
-    from lectrack.queries.table import Format
 
 app = typer.Typer()
 
-VIDEO_HELP = "A video's id, file name or path."
 Video = Annotated[str, typer.Argument(help=VIDEO_HELP)]
-Output = Annotated[
-    Literal["table", "csv", "json", "parquet"] | None,
-    typer.Option("--format", help="By default what --out ends in, or else a table."),
-]
-Out = Annotated[Path | None, typer.Option(help="Write to this file.")]
-
-
-class Report(StrEnum):
-    VIDEOS = "videos"
-    SUMMARY = "summary"
-    TRENDS = "trends"
-    ABSENCES = "absences"
-    ZONES = "zones"
-    MOVES = "moves"
-    HEAT = "heat"
-    ACCURACY = "accuracy"
 
 
 @app.command()
@@ -65,70 +51,19 @@ def query(
 
     if at is not None and (start or end is not None or every is not None):
         raise InputError("--at cannot be combined with --from, --to or --every")
-    format = _format(format, out)
-    with _library(config) as library:
+    format = table_format(format, out)
+    with open_library(config) as library:
         lecture = library.lecture(video).presenter(presenter)
         if at is not None:
-            _write(lecture.positions(at, every=1, limit=len(lecture.track.presenters)), format, out)
+            write_table(
+                lecture.positions(at, every=1, limit=len(lecture.track.presenters)), format, out
+            )
         elif format == "csv" and (start, end, every, positions) == (0, None, None, False):
-            with _output(out) as stream:  # The very file that `track` writes, and quicker.
+            with output(out) as stream:  # The very file that `track` writes, and quicker.
                 write_track(lecture.track, stream)
         else:
             rows = lecture.positions if positions else lecture.trajectory
-            _write(rows(start, end, every), format, out)
-
-
-@app.command()
-def report(
-    what: Annotated[Report, typer.Argument(help="What to list.")] = Report.VIDEOS,
-    video: Annotated[str | None, typer.Argument(help=f"{VIDEO_HELP} By default all.")] = None,
-    course: Annotated[str | None, typer.Option(help="Only this course.")] = None,
-    room: Annotated[str | None, typer.Option(help="Only this room.")] = None,
-    teacher: Annotated[str | None, typer.Option(help="Only this teacher.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="First day.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Last day.")] = None,
-    state: Annotated[str | None, typer.Option(help="queued, running, done or failed.")] = None,
-    search: Annotated[str | None, typer.Option(help="Words in any of the names.")] = None,
-    by: Annotated[
-        Literal["all", "course", "teacher", "room", "day", "week", "month"] | None,
-        typer.Option(help="trends, zones: add up by this."),
-    ] = None,
-    longer_than: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="absences: only longer ones.")
-    ] = 0,
-    cause: Annotated[
-        Literal["out_of_view", "occluded", "cut", "absent"] | None,
-        typer.Option(help="absences: only for this cause."),
-    ] = None,
-    presenter: Presenter = None,
-    format: Output = None,
-    out: Out = None,
-    config: Config = None,
-) -> None:
-    """List videos, or their figures, trends, absences, zones, moves, heat map or accuracy."""
-    if by and what not in (Report.TRENDS, Report.ZONES):
-        raise InputError("--by goes with trends and zones")
-    if (longer_than or cause) and what != Report.ABSENCES:
-        raise InputError("--longer-than and --cause go with absences")
-    if presenter and what != Report.MOVES:
-        raise InputError("--presenter goes with moves; the other reports are the first presenter's")
-    if what == Report.MOVES and not video:
-        raise InputError("name the video whose moves you want")
-    format = _format(format, out)
-    with _library(config) as library:
-        names = {"course": course, "room": room, "teacher": teacher, "search": search}
-        chosen = library.select(video, since=since, until=until, state=state, **names)
-        reports: dict[Report, Callable[[], Table[Any]]] = {
-            Report.VIDEOS: chosen.videos,
-            Report.SUMMARY: chosen.summaries,
-            Report.TRENDS: lambda: chosen.trends(by or "course"),
-            Report.ABSENCES: lambda: chosen.absences(longer_than, cause),
-            Report.ZONES: lambda: chosen.zone_trends(by) if by else chosen.zones(),
-            Report.MOVES: lambda: library.lecture(str(video)).presenter(presenter).moves(),
-            Report.HEAT: chosen.heat,
-            Report.ACCURACY: chosen.accuracy,
-        }
-        _write(reports[what](), format, out)
+            write_table(rows(start, end, every), format, out)
 
 
 @app.command()
@@ -157,6 +92,7 @@ def export(
     size: Annotated[str | None, typer.Option(help="reframed: such as 1280x720, or 720p.")] = None,
     aspect: Annotated[str | None, typer.Option(help="reframed: such as 9:16.")] = None,
     zoom: Annotated[float | None, typer.Option(help="reframed: the closest magnification.")] = None,
+    pseudonyms: Masked = False,
     config: Config = None,
 ) -> None:
     """Save a track for another tool, or make a video that follows the teacher."""
@@ -180,7 +116,8 @@ def export(
     framing = {"reframe_size": size, "reframe_aspect": aspect, "reframe_zoom": zoom}
     settings = load_settings(config, export_trim=trim, **framing)
     with Library(settings) as library:
-        lecture = library.lecture(video).presenter(presenter)
+        lecture = library.lecture(video)
+        lecture = (lecture.pseudonymised() if pseudonyms else lecture).presenter(presenter)
         if out is None or out.is_dir():
             out = (out or Path()) / (file_stem(lecture.video) + suffix_of(format))
         if any(str(out.resolve()) == member["uri"] for member in members_of(lecture.video)):
@@ -205,36 +142,3 @@ def serve(
     from lectrack.web.server import run
 
     run(load_settings(config, web_host=host, web_port=port))
-
-
-def _library(config: Path | None) -> "Library":
-    from lectrack.queries import Library
-    from lectrack.settings import load_settings
-
-    return Library(load_settings(config))
-
-
-def _format(format: "Format | None", out: Path | None) -> "Format":
-    suffix = out.suffix.lower()[1:] if out else ""
-    if format == "parquet" and out is None and sys.stdout.isatty():
-        raise InputError("Parquet is not text: give --out FILE")
-    return format or cast("Format", suffix if suffix in ("csv", "json", "parquet") else "table")
-
-
-def _write(table: "Table[Any]", format: "Format", out: Path | None) -> None:
-    with _output(out) as stream:
-        table.write(stream, format)
-    for note in table.notes:
-        print(f"lectrack: {note}", file=sys.stderr)
-
-
-@contextmanager
-def _output(out: Path | None) -> Iterator[BinaryIO]:
-    from lectrack.formats.exports import replacing
-
-    if out is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        with replacing(out) as draft, draft.open("wb") as file:
-            yield file

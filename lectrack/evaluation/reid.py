@@ -1,15 +1,18 @@
 """How well a track holds on to the teacher: the ET, ED and TD of the TRTrack paper."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lectrack.formats.labels import Truth
-from lectrack.geometry import iou, runs
+from lectrack.geometry import Flags, Floats, iou
 from lectrack.trajectory import Trajectory, frame_durations
 
 MIN_IOU = 0.3
 """A box that overlaps the teacher's less than this is wrong."""
+LONGEST_SKIP_SECONDS = 10.0
+"""Unlabelled time up to this long is a doubtful moment. More of it separates two stretches."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,39 @@ class Metrics:
         ]
 
 
-def score(track: Trajectory, truth: Truth) -> Metrics:
-    """Unlabelled frames are skipped, so a run of errors goes on across them."""
+def agreement(expected: Floats, found: Floats) -> Flags:
+    """The frames on which both have a box on one person, or neither has a box."""
+    neither = np.isnan(expected[:, 0]) & np.isnan(found[:, 0])
+    return np.asarray(neither | (iou(expected, found) >= MIN_IOU))
+
+
+def score(track: Trajectory, truth: Truth, known_returns: Sequence[int] = ()) -> Metrics:
+    """Unlabelled frames are skipped. A run of errors goes on across them, unless they last long.
+
+    `known_returns` are frames on which the teacher comes back, for truth that labels no absence.
+    """
     durations = frame_durations(track.time if truth.time is None else truth.time)
-    seconds, visible = durations[truth.labelled], truth.visible[truth.labelled]
-    overlap = iou(truth.xywh, track.xywh)[truth.labelled]
-    wrong = np.where(visible, overlap < MIN_IOU, track.visible[truth.labelled])
-    returns = runs(visible)[1:]
-    delays = [seconds[a:b][np.logical_and.accumulate(wrong[a:b])].sum() for a, b in returns]
+    frames, clock = np.flatnonzero(truth.labelled), np.append(0, durations.cumsum())
+    seconds, visible = durations[frames], truth.visible[frames]
+    overlap, wrong = iou(truth.xywh, track.xywh)[frames], ~agreement(truth.xywh, track.xywh)[frames]
+    skipped = np.append(np.inf, clock[frames[1:]] - clock[frames[:-1] + 1])[: len(frames)]
+    resumes = np.isin(frames, known_returns) & (skipped > 0)
+    appears = visible & ~np.append(False, visible[:-1])
+    returns = visible & (resumes | (appears & (visible.cumsum() > 1)))
+    fresh = (skipped > LONGEST_SKIP_SECONDS) | resumes
+    errors = wrong & (fresh | ~np.append(False, wrong[:-1]))
+    # From each return until the first frame that is right, absent, or beyond unlabelled time.
+    ends = np.append(np.flatnonzero(~wrong | ~visible | fresh), len(frames))
+    late = np.flatnonzero(returns & wrong)
+    delays = [
+        seconds[a:b].sum()
+        for a, b in zip(late, ends[ends.searchsorted(late, "right")], strict=True)
+    ]
     return Metrics(
-        et=len(runs(wrong)),
+        et=int(errors.sum()),
         ed=float(seconds[wrong].sum()),
         td=float(sum(delays)),
-        returns=len(returns),
+        returns=int(returns.sum()),
         iou=float(overlap[visible].mean()) if visible.any() else None,
         covered=float(
             seconds.sum() / durations.sum() if durations.any() else truth.labelled.mean()

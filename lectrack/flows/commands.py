@@ -15,17 +15,16 @@ from lectrack.flows.launch import (
 )
 from lectrack.formats.box_list import ABSENCE_FILES
 from lectrack.formats.tables import check_file
-from lectrack.formats.truth import read_truth
 from lectrack.ingest.intake import Intake
 from lectrack.jobs.context import WorkerContext
 from lectrack.jobs.discovery import begin_night
 from lectrack.jobs.nights import close_night, load_night, report_stopped
 from lectrack.jobs.queue import JobQueue
 from lectrack.jobs.requests import Request, submit
+from lectrack.jobs.scoring import check_truth
 from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import LostTrack, Unavailable
-from lectrack.storage.results import read_trajectory
 from lectrack.storage.tables import Job, JobState, Night
 
 
@@ -144,6 +143,6 @@ def _give_truth(archive: Archive, video_id: str, truth: Path) -> None:
         job = session.get(Job, video_id)
     if job and job.state == JobState.DONE:
         with suppress(LostTrack):
-            read_truth(truth, read_trajectory(archive, video_id))
+            check_truth(archive, video_id, truth)
     beside = filter(Path.is_file, map(truth.with_name, ABSENCE_FILES))
     archive.save_truth(video_id, truth.name, truth.read_bytes(), beside)

@@ -17,6 +17,7 @@ def process_video(video_id: str, name: str, attempt: Attempt) -> None:
         if not (has_predecessors(attempt.archive, attempt.video) and tasks.join_parts(attempt)):
             track(attempt)
         tasks.find_class_time(attempt)
+        tasks.register_camera(attempt)
         tasks.persist(attempt)
     if attempt.settings.export_to or attempt.job.export_only:
         for format in as_list(attempt.settings.export_to and attempt.settings.export_formats):

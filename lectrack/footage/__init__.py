@@ -1,1 +1,1 @@
-"""What is worked out from all of a lecture's files: the view to track, and when the class ran."""
+"""What a lecture's files say besides the track: the best view, the class time, the panorama."""

@@ -15,15 +15,17 @@ from numpy.typing import NDArray
 from lectrack.errors import InputError
 from lectrack.formats.frame_rows import BOX
 from lectrack.formats.track_csv import LABELS
+from lectrack.panorama import Panorama
 from lectrack.settings.tracking import MAX_PRESENTERS
 from lectrack.trajectory import ClassTime, Origin, Trajectory
 
 VERSION = 2
-"""Version 1 had one presenter, and nothing on its confidence, origin or class time."""
+"""Version 1 had one presenter, and nothing on its confidence, origin, class time or panorama."""
 KEY = b"lectrack"
 MAX_ROWS = 24 * 3600 * 60
 OF_THE_WHOLE = ("partial", "confidence", "other_seconds")
 REALS = ["time", *BOX, "score"]
+POSE = ["pose_a", "pose_b", "pose_x", "pose_y"]
 
 
 class DamagedTrack(InputError):
@@ -53,6 +55,9 @@ def to_parquet(trajectory: Trajectory) -> bytes:
         "panning": _to_arrow(joined("panning").astype(np.int8)).cast(pa.bool_()),
         "presenter": _to_arrow(numbers + 1),
     }
+    if trajectory.panorama:
+        poses = np.tile(trajectory.panorama.poses, (len(tracks), 1)).view(float).T
+        columns |= {name: _to_arrow(it.copy()) for name, it in zip(POSE, poses, strict=True)}
     header = {
         "version": VERSION,
         "width": int(trajectory.width),
@@ -73,7 +78,7 @@ def to_parquet(trajectory: Trajectory) -> bytes:
         table,
         sink,
         compression="zstd",
-        use_dictionary=["state"],
+        use_dictionary=["state", *POSE],
         use_byte_stream_split=REALS,
         write_page_checksum=True,
         row_group_size=MAX_ROWS,
@@ -108,6 +113,10 @@ def from_parquet(data: bytes, name: str = "the stored track") -> Trajectory:
             whole["origin"] = Origin(**origin | {"starts": tuple(origin["starts"])})
         if ran := header.get("class_time"):
             whole["class_time"] = ClassTime(**ran | {"flags": tuple(ran["flags"])})
+        if POSE[0] in file.schema_arrow.names:
+            poses = [_to_numpy(it.combine_chunks()) for it in file.read(POSE, use_threads=False)]
+            rows = np.column_stack(poses)[: len(time) // presenters]
+            whole["panorama"] = Panorama(rows.view(complex))
         first, *others = (
             Trajectory(*(header["width"], header["height"], *parts), **whole)
             for parts in zip(*(np.split(array, presenters) for array in arrays), strict=True)

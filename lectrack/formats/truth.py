@@ -20,7 +20,15 @@ from lectrack.formats.track_csv import WORDS
 from lectrack.geometry import Flags, intersection, iou
 from lectrack.trajectory import Trajectory
 
-__all__ = ["Truth", "find_truth", "is_truth", "read_truth", "truth_names", "write_truth"]
+__all__ = [
+    "Truth",
+    "find_truth",
+    "is_track",
+    "is_truth",
+    "read_truth",
+    "truth_names",
+    "write_truth",
+]
 
 SUFFIXES = (
     ".truth.csv",
@@ -94,6 +102,14 @@ def is_truth(path: Path) -> bool:
             return "score" not in table.names
         return not re.search("[a-z]{4}", "".join(next(table.rows()).cells.values()), re.IGNORECASE)
     return False
+
+
+def is_track(path: Path) -> bool:
+    """Whether it is a CSV with a tracker's states and scores."""
+    if zipfile.is_zipfile(path) or _is_xml(path) or "score" not in (table := _table(path)).names:
+        return False
+    states = {row.cells.get("state") for row in table.rows()}
+    return not states.isdisjoint({"observed", "interpolated"})
 
 
 def _is_xml(path: Path) -> bool:

@@ -17,7 +17,7 @@ from lectrack.ingest.platforms import find_lectures
 from lectrack.ingest.registering import Registrar
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
-from lectrack.storage.names import LABELS, update_video
+from lectrack.storage.names import CELL, LABELS, update_video
 from lectrack.storage.tables import Run, Source, Video
 
 READERS = 4
@@ -54,6 +54,7 @@ class Intake:
                 said["dated"] = True
             if self._describer.in_use and not said:
                 self._undescribed.add(lecture.uri)
+            said |= {CELL + name: value for name, value in metadata.cells}
         return list(described)
 
     def is_known(self, lecture: FoundLecture) -> bool:
@@ -139,13 +140,15 @@ class Intake:
         for video_id, lectures in copies.items():
             video = known.videos[video_id]
             now = self._best_description(video, lectures)
-            if differing := {name: value for name, value in now.items() if video[name] != value}:
+            kept = video["edited"]
+            if differing := {k: v for k, v in now.items() if video.get(k) != v and k not in kept}:
                 changes[video_id] = differing
         if changes:
             with self._archive.catalog.write() as session:
                 for video_id, differing in changes.items():
                     if row := session.get(Video, video_id):
-                        update_video(session, row, differing)
+                        unedited = differing.keys() - row.edited
+                        update_video(session, row, {name: differing[name] for name in unedited})
 
     def _best_description(
         self, video: dict[str, Any], copies: list[FoundLecture]
@@ -172,13 +175,14 @@ class Intake:
         for other in others:
             more = details[other]
             if differing := [name for name in more if said.get(name, more[name]) != more[name]]:
+                what = differing[0].replace("recorded_at", "time").removeprefix(CELL)
                 self._problem(
                     f"{other.uri}: the same content as {best.uri}, but another "
-                    f"{differing[0].replace('recorded_at', 'time')}; remove the wrong one"
+                    f"{what}; remove the wrong one"
                 )
             else:
                 said |= more
-        if said:
+        if not all(name.startswith(CELL) for name in said):
             self._undescribed -= listed
         files = {"uri": best.uri, "name": best.name, "listing": best.listing(self._digests)}
         return {**files, "superseded_by": None, **said}

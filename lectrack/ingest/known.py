@@ -8,7 +8,8 @@ from sqlmodel import select
 from lectrack.ingest.lectures import FoundLecture, Listing
 from lectrack.ingest.recordings import Recording
 from lectrack.storage.catalog import Catalog
-from lectrack.storage.tables import Source, Video
+from lectrack.storage.names import CELL
+from lectrack.storage.tables import ManifestCell, Source, Video
 
 
 class KnownFile(NamedTuple):
@@ -24,6 +25,9 @@ class Known:
             self.files = {uri: KnownFile(*rest) for uri, *rest in rows}
             videos = session.connection().execute(select(Video)).mappings()
             self.videos: dict[str, dict[str, Any]] = {row["id"]: dict(row) for row in videos}
+            cells = select(ManifestCell.video_id, ManifestCell.name, ManifestCell.value)
+            for video_id, name, value in session.exec(cells):
+                self.videos[video_id][CELL + name] = value
         self.listings: dict[str, Listing] = {}
         """By their signatures."""
         self._holders: dict[str, set[str]] = defaultdict(set)

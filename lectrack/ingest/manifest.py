@@ -1,5 +1,6 @@
 """The manifest: a CSV or Excel file with the course, room, teacher and time of each recording."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -14,10 +15,13 @@ from lectrack.ingest.dates import day_comes_first, parse_time
 MAX_BYTES = 50_000_000
 """Some 400,000 recordings."""
 MAX_LABEL = 200
-"""Characters in a course, room or teacher."""
+"""Characters in a course, room or teacher. A longer cell of another column is passed over."""
+MAX_OWN_COLUMNS = 30
+MAX_COLUMN_NAME = 60
 
 _LABELS = ("course", "room", "teacher")
 _OURS = (*_LABELS, "date", "time", "lecture_id")
+_PLACE = ("lecture_id", "part", "view")
 _ALIASES = {
     **dict.fromkeys(("filename", "file_name", "path", "file_path", "video", "recording"), "file"),
     **dict.fromkeys(("lecturer", "instructor", "presenter"), "teacher"),
@@ -36,9 +40,12 @@ class Metadata:
     room: str | None = None
     teacher: str | None = None
     recorded_at: datetime | None = None
+    cells: tuple[tuple[str, str], ...] = ()
+    """The names and values of the manifest's own columns."""
 
     def said(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        """All but the cells."""
+        return {name: it for name, it in vars(self).items() if it is not None and name != "cells"}
 
     @classmethod
     def parse(
@@ -79,6 +86,7 @@ class Entry:
     """The rows that share one are the files of one lecture."""
     part: str = ""
     view: str = ""
+    cells: tuple[tuple[str, str], ...] = ()
 
 
 class Manifest:
@@ -91,16 +99,21 @@ class Manifest:
         self.faults: list[str] = []
         """Of rows in which not even the file can be made out."""
         every = table.rows(lambda error: self.faults.append(str(error)))
-        rows = [row for row in every if any(map(row.cells.get, _OURS))]
+        own = _own_columns(table)
+        rows = [row for row in every if any(map(row.cells.get, (*_OURS, *own)))]
         if day_first is None:
             day_first = day_comes_first(
                 r.cells.get("date") or r.cells.get("time", "") for r in rows
             )
         self._entries: dict[tuple[str, ...], Entry] = {}
         for row in rows:
-            place = (row.cells.get(name, "") for name in ("lecture_id", "part", "view"))
+            lecture_id, part, view = (row.cells.get(name, "") for name in _PLACE)
+            short = (column for column in own if len(row.cells[column]) <= MAX_LABEL)
+            cells = tuple((own[it], text) for it in short if (text := _text(row.cells, it)))
             metadata, fault = Metadata.salvage(row.cells, day_first, zone)
-            self._add(row.cells["file"], Entry(row.line, metadata, fault, *place))
+            self._add(
+                row.cells["file"], Entry(row.line, metadata, fault, lecture_id, part, view, cells)
+            )
 
     def entry(self, uri: str) -> Entry | None:
         """The row that names the most of the path."""
@@ -120,8 +133,16 @@ class Manifest:
             self._entries[parts] = Entry(entry.line, Metadata(), fault)
 
 
+def _own_columns(table: Table) -> dict[str, str]:
+    """Those that are not ours, with the names under which they are stored."""
+    others = (name for name in table.names if name not in (*_OURS, *_PLACE, "file"))
+    stored = {name: "_".join(re.findall(r"[^\W_]+", name))[:MAX_COLUMN_NAME] for name in others}
+    usable = [(name, it) for name, it in stored.items() if f"_{it}".isidentifier() and it]
+    return dict(usable[:MAX_OWN_COLUMNS])
+
+
 def _check_columns(table: Table) -> None:
-    """Other columns are passed over, but not one that looks like a missing one of ours."""
+    """A column that looks like a missing one of ours is not taken for the manifest's own."""
     ours = (*_LABELS, "date", "time")
     others = [name for name in table.names if name not in (*ours, "file")]
     timed = "date" in table.names or "time" in table.names
@@ -134,7 +155,9 @@ def _check_columns(table: Table) -> None:
                 f"{table.path}: has no column {field}; rename {alike[0]!r} if it is that"
             )
     if not set(_OURS) & set(table.names):
-        raise InputError(f"{table.path}: has none of the columns {', '.join(ours)}")
+        raise InputError(
+            f"{table.path}: has none of the columns {', '.join(ours)}; add one, even empty"
+        )
 
 
 def _text(texts: dict[str, str], name: str) -> str:

@@ -44,10 +44,15 @@ class Describer:
         rows = self._rows(lectures, problem)
         lectures = _grouped(lectures, rows, problem)
         from_paths, found = self._from_paths(lectures, problem), {}
+        values: dict[tuple[str, str], str] = {}  # "Group A" and "group a" are one value.
         for lecture in lectures:
             said = from_paths.get(lecture.uri, {}) | lecture.said.said()
-            for member in reversed(lecture.members):
-                said |= rows[member.file.uri].metadata.said() if member.file.uri in rows else {}
+            cells: dict[str, str] = {}
+            for row in filter(None, (rows.get(it.file.uri) for it in reversed(lecture.members))):
+                said |= row.metadata.said()
+                cells |= {
+                    it: values.setdefault((it, name_key(text)), text) for it, text in row.cells
+                }
             if (time := said.get("recorded_at")) and time.tzinfo:
                 said["recorded_at"] = time.astimezone(self._settings.timezone).replace(
                     tzinfo=None, microsecond=0
@@ -55,7 +60,7 @@ class Describer:
             labels: dict[str, Any] = {
                 it: spellings.spell(it, said[it]) or None for it in LABELS if it in said
             }
-            found[lecture] = Metadata(**said | labels)
+            found[lecture] = Metadata(**said | labels, cells=tuple(cells.items()))
         return found
 
     def _from_paths(

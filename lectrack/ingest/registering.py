@@ -41,13 +41,15 @@ class Registrar:
                 video = session.get(Video, owners[0])
             if new := video is None and not export and (self.revive or not deleted):
                 video = self._new_video(lecture)
-                update_video(session, video, self._inherited(session, lecture) | details)
+                before = self._inherited(session, lecture)
+                edits = {name: before[name] for name in before.get("edited", ())}
+                update_video(session, video, before | details | edits)
                 session.flush()
             owner = video.id if video else None
             for file in files:
-                before, digest = session.get(Source, file.uri), self.digests[file.uri]
-                if before and before.video_id and before.digest != digest:
-                    self._overwrite(session, before.video_id, file.uri)
+                known, digest = session.get(Source, file.uri), self.digests[file.uri]
+                if known and known.video_id and known.digest != digest:
+                    self._overwrite(session, known.video_id, file.uri)
                 session.merge(Source(uri=file.uri, stamp=file.stamp, digest=digest, video_id=owner))
             if video and lecture.package:
                 _supersede(session, self.known.relatives(lecture) - {video.id}, video)
@@ -74,7 +76,9 @@ class Registrar:
         whole = select(Run.id).where(Run.video_id == old.id, ~col(Run.partial))
         if lecture.package is None and session.exec(whole).first():
             return {}
-        return old.model_dump(include={*LABELS, *["recorded_at", "dated"] * old.dated})
+        return old.model_dump(
+            include={*LABELS, "edited", *old.edited, *["recorded_at", "dated"] * old.dated}
+        )
 
     def _overwrite(self, session: Session, video_id: str, uri: str) -> None:
         video = session.get_one(Video, video_id)

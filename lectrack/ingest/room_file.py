@@ -1,6 +1,5 @@
 """The rooms file: a TOML table for each room, holding a `RoomProfile`."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +33,9 @@ def read_rooms(path: Path) -> dict[str, RoomProfile]:
 def import_rooms(session: Session, rooms: dict[str, RoomProfile]) -> None:
     """Save the profiles that have changed in the file. The rest keep what was drawn since."""
     for name, profile in rooms.items():
-        digest = hashlib.sha256(profile.model_dump_json().encode()).hexdigest()
         room = session.get(Room, name)
-        if room is None or room.imported != digest:
-            save_room(session, name, profile).imported = digest
+        if room is None or room.imported != profile.version:
+            save_room(session, name, profile).imported = profile.version
 
 
 def _profile(table: dict[str, Any]) -> RoomProfile:

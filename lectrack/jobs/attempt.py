@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from lectrack.errors import VideoError
 from lectrack.ingest.files import local_footage, local_path, members_of, verify
 from lectrack.jobs import regrouping
@@ -19,8 +21,8 @@ from lectrack.jobs.requests import settings_for
 from lectrack.settings.operations import decisive
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.storage.archive import Archive
+from lectrack.storage.corrections import guidance_for
 from lectrack.storage.errors import LeaseLost, MissingObject, Unavailable
-from lectrack.storage.rooms import guidance_for
 from lectrack.storage.tables import Job, JobState, Video
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import ClassTime, Origin
@@ -147,6 +149,15 @@ class Attempt:
             track = self.tracker.survey(self._footage, self._result.trajectory)
         self._result = replace(self._result, trajectory=track)
         return track.class_time
+
+    def register_camera(self) -> float:
+        """Gives the share of the time in view that is on the panorama."""
+        assert self._result is not None
+        with self._naming_recordings():
+            track = self.tracker.register(self._footage, self._result.trajectory)
+        self._result = replace(self._result, trajectory=track)
+        registered = track.panorama.registered[track.visible] if track.panorama else ()
+        return float(np.mean(registered)) if len(registered) else 0.0
 
     def publish(self) -> None:
         assert self._result is not None

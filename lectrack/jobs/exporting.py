@@ -21,13 +21,17 @@ class ExportFailed(LectrackError):
 
 
 def file_stem(video: Video) -> str:
-    """What files made from a lecture are called. A title may hold anything."""
-    stem = (
-        Path(video.name).stem
-        if not (video.listing and video.listing["title"])
-        else video.name[:MAX_STEM]
+    """What files made from a lecture are called."""
+    titled = video.listing and video.listing["title"]
+    return (
+        safe_stem(video.name if titled else Path(video.name).stem, MAX_STEM if titled else None)
+        or video.id
     )
-    return re.sub(r"[/\\\x00]", "_", stem).lstrip(". ") or video.id
+
+
+def safe_stem(title: str, most: int | None = MAX_STEM) -> str:
+    """A title may hold anything."""
+    return re.sub(r"[/\\\x00]", "_", title[:most]).lstrip(". ")
 
 
 def suffix_of(format: str) -> str:

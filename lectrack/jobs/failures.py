@@ -6,11 +6,13 @@ from contextlib import suppress
 import httpx
 
 from lectrack.errors import InputError, LectrackError, ModelError, VideoError, first_line
+from lectrack.guidance import BadSighting
 from lectrack.ingest.files import verify
 from lectrack.jobs.attempt import Attempt
 from lectrack.jobs.exporting import ExportFailed
 from lectrack.jobs.isolation import DecoderCrashed, TrackerCrashed
 from lectrack.jobs.queue import NEXT_NIGHT, JobQueue
+from lectrack.storage.corrections import corrections_of, sighting_of
 from lectrack.storage.errors import ArchivedObject, FileGone, LeaseLost, Unavailable
 from lectrack.storage.home import LOG_NAME
 
@@ -44,6 +46,8 @@ def settle(attempt: Attempt, error: BaseException) -> None:
             queue.fail(lease, f"{cause}; {REPLACE}")
         case DecoderCrashed():
             queue.fail(lease, f"{cause}; {REPLACE}", tries=MAX_CRASHES)
+        case BadSighting() if _set_aside(attempt, error):
+            queue.release(lease, f"{cause}; going on without that correction")
         case InputError() if job.sighting:
             queue.fail(
                 lease,
@@ -71,6 +75,16 @@ def settle(attempt: Attempt, error: BaseException) -> None:
         case _:
             advice = f"see {LOG_NAME} on {job.worker}; {NEXT_NIGHT}"
             queue.fail(lease, f"{cause}; {advice}", tries=MAX_CRASHES, transient=True)
+
+
+def _set_aside(attempt: Attempt, error: BadSighting) -> bool:
+    """Mark the corrections that made this sighting, if any did."""
+    with JobQueue(attempt.archive).holding(attempt.lease) as (session, job):
+        clicks = (it for it in corrections_of(session, job.video_id) if it.kind == "sighting")
+        faulty = [it for it in clicks if sighting_of(it) == error.sighting and not it.fault]
+        for said in faulty:
+            said.fault = str(error)
+    return bool(faulty)
 
 
 def _other_culprit(attempt: Attempt, error: Exception) -> Exception | None:

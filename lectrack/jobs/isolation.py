@@ -16,12 +16,14 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import IO, Any, cast
 
 from lectrack import __version__
 from lectrack.errors import InputError, LectrackError, ModelError, first_line
-from lectrack.guidance import Guidance
+from lectrack.geometry import Box
+from lectrack.guidance import Guidance, Sighting
 from lectrack.settings import Settings
 from lectrack.settings.operations import decisive
 from lectrack.storage.home import LOG_NAME, private_home
@@ -78,6 +80,13 @@ class IsolatedTracker:
 
     def survey(self, footage: Footage, track: Trajectory) -> Trajectory:
         return cast(Trajectory, self._call("survey", footage, track))
+
+    def register(self, footage: Footage, track: Trajectory) -> Trajectory:
+        return cast(Trajectory, self._call("register", footage, track))
+
+    def person_at(self, footage: Footage, settings: Settings, sighting: Sighting) -> Box:
+        self._start()
+        return cast(Box, self._call("person_at", footage, settings, sighting))
 
     def run_step(self) -> tuple[StepReport, Position]:
         return cast(tuple[StepReport, Position], self._call("run_step"))
@@ -147,9 +156,10 @@ class _Child:
     """The other side of each call."""
 
     def __init__(self, progress: Callable[[float], None]) -> None:
-        from lectrack.api import check_models, lay_out, open_session, survey
+        from lectrack.api import check_models, lay_out, open_session, person_at, register, survey
 
         self.check, self.lay_out, self.survey = check_models, lay_out, survey
+        self.register, self.person_at = partial(register, heartbeat=lambda: progress(1)), person_at
         self._open_session, self._progress, self._open = open_session, progress, ExitStack()
 
     def open(

@@ -8,7 +8,6 @@ from pydantic_core import to_jsonable_python
 from sqlmodel import col, delete, select
 
 from lectrack import __version__
-from lectrack.analytics import summarise
 from lectrack.errors import InputError
 from lectrack.evaluation import reid
 from lectrack.formats.parquet import to_parquet
@@ -19,11 +18,11 @@ from lectrack.jobs.scoring import score_run
 from lectrack.settings.operations import decisive
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.storage.archive import TRACK, Archive
-from lectrack.storage.errors import LostTrack
-from lectrack.storage.names import teachers_in
+from lectrack.storage.corrections import corrections_of
+from lectrack.storage.errors import ArchivedObject, LostTrack
 from lectrack.storage.results import add_stretches, read_trajectory
-from lectrack.storage.rooms import load_room
-from lectrack.storage.summaries import store_summaries
+from lectrack.storage.setups import save_landmarks
+from lectrack.storage.summaries import Summaries
 from lectrack.storage.tables import CoTeacher, JobState, Metrics, Run, Video
 from lectrack.trajectory import Trajectory
 
@@ -45,13 +44,15 @@ def publish(archive: Archive, lease: Lease, result: Result, note: str | None = N
     queue, track = JobQueue(archive), result.trajectory
     with queue.holding(lease) as (session, _):
         video = session.get_one(Video, lease.video_id)
-        layout = load_room(session, video.room).layout
     try:
         metrics = score_run(archive, video, lease.token, track)
     except InputError as error:
         metrics, note = None, f"not scored: {error}"
-    summaries, parquet = [summarise(it, layout) for it in track.presenters], to_parquet(track)
-    renumbered = _renumbered(archive, video, track)
+    if track.panorama:
+        save_landmarks(archive, video.id, lease.token, track.panorama.landmarks)
+    summaries, parquet = Summaries.of(archive, video, lease.token, track), to_parquet(track)
+    old = _earlier_track(archive, video.id, len(track))
+    renumbered = _renumbered(old, track)
     archive.store.put(lease.key(TRACK), parquet)
     with queue.holding(lease) as (session, job):
         run = _run(lease, result)
@@ -62,9 +63,12 @@ def publish(archive: Archive, lease: Lease, result: Result, note: str | None = N
         add_stretches(session, run.id, track)
         if metrics:
             session.add(Metrics(run_id=run.id, **asdict(metrics)))
-        store_summaries(session, video.id, summaries)
+        summaries.store(session)
         for teacher in session.exec(select(CoTeacher).where(CoTeacher.video_id == video.id)):
             teacher.presenter = renumbered.get(teacher.presenter or 0)
+        for said in corrections_of(session, video.id):
+            if said.effect is None:
+                said.effect = _effect(old, track, said.presenter)
         job.progress, job.cause = 1.0, note
         if archive.settings.export_to:
             job.export_only, job.checkpoint_key, job.failures = True, None, 0
@@ -72,17 +76,34 @@ def publish(archive: Archive, lease: Lease, result: Result, note: str | None = N
             end(job, JobState.DONE, run.finished_at, note)
 
 
-def _renumbered(archive: Archive, video: Video, new: Trajectory) -> dict[int, int]:
+def _earlier_track(archive: Archive, video_id: str, frames: int) -> Trajectory | None:
+    with suppress(InputError, LostTrack, ArchivedObject):
+        if len(old := read_trajectory(archive, video_id)) == frames:
+            return old
+    return None
+
+
+def _renumbered(old: Trajectory | None, new: Trajectory) -> dict[int, int]:
     """For each presenter of the stored result, the number of the new track that is theirs."""
     found = {}
-    with suppress(InputError, LostTrack):
-        old = read_trajectory(archive, video.id) if len(teachers_in(video.teacher)) > 1 else None
-        for before, was in enumerate(old.presenters if old and len(old) == len(new) else (), 1):
-            for now, track in enumerate(new.presenters, 1):
-                same = np.sum(iou(was.xywh, track.xywh) >= reid.MIN_IOU)
-                if 2 * same > np.sum(was.visible | track.visible):
-                    found[before] = now
+    for before, was in enumerate(old.presenters if old else (), 1):
+        for now, track in enumerate(new.presenters, 1):
+            same = np.sum(iou(was.xywh, track.xywh) >= reid.MIN_IOU)
+            if 2 * same > np.sum(was.visible | track.visible):
+                found[before] = now
     return found
+
+
+def _effect(old: Trajectory | None, new: Trajectory, presenter: int) -> dict[str, float]:
+    if old is None or presenter > min(len(old.presenters), len(new.presenters)):
+        return {}
+    was, now = old.presenter(presenter), new.presenter(presenter)
+    changes = {
+        "added": now.visible & ~was.visible,
+        "removed": was.visible & ~now.visible,
+        "moved": was.visible & now.visible & ~reid.agreement(was.xywh, now.xywh),
+    }
+    return {name: round(float(new.durations[it].sum()), 1) for name, it in changes.items()}
 
 
 def _run(lease: Lease, result: Result) -> Run:

@@ -75,7 +75,8 @@ def carry_review(session: Session, video: Video, earlier: list[Predecessor]) -> 
         for said in session.exec(select(Correction).where(own).order_by(col(Correction.id))).all():
             sides = zip("xywh", (said.x, said.y, said.w, said.h), old.scale, strict=True)
             box = {name: side * scale for name, side, scale in sides if side is not None}
-            session.add(Correction.model_validate(_moved(said, video, old) | box))
+            person = {"person": said.person and np.multiply(said.person, old.scale).tolist()}
+            session.add(Correction.model_validate(_moved(said, video, old) | box | person))
         own = col(Confirmation.video_id) == old.run.video_id
         for kept in session.exec(select(Confirmation).where(own)).all():
             boxes = np.frombuffer(kept.boxes, "<f4").reshape(-1, 4) * old.scale

@@ -2,20 +2,28 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from sqlmodel import col, delete, select
+
 from lectrack.errors import InputError
 from lectrack.evaluation import reid
-from lectrack.formats.truth import find_truth, read_truth, truth_names
+from lectrack.formats.parquet import DamagedTrack, from_parquet
+from lectrack.formats.truth import Truth, find_truth, is_track, read_truth, truth_names
 from lectrack.ingest import recordings
-from lectrack.storage.archive import METRICS, Archive, run_key
+from lectrack.storage.archive import METRICS, Archive, run_key, uncorrected_key
+from lectrack.storage.errors import LostTrack, MissingObject
 from lectrack.storage.objects import S3_SCHEME
 from lectrack.storage.results import read_result
 from lectrack.storage.tables import Job, JobState, Metrics, Run, Video
 from lectrack.trajectory import Trajectory
+
+ROUNDING_PIXELS = 0.51
+"""An export rounds a box by no more than this."""
 
 
 def rescore(archive: Archive, video_id: str) -> reid.Metrics | None:
@@ -31,6 +39,37 @@ def rescore(archive: Archive, video_id: str) -> reid.Metrics | None:
                 job.cause = None
         archive.tidy(video_id)
     return metrics
+
+
+def remove_truth(archive: Archive, video_id: str) -> None:
+    """Forget the truth that was given, and its figures. Truth beside the recording counts again."""
+    archive.set_truth(video_id, None)
+    with archive.catalog.write() as session:
+        run_id = session.exec(select(Run.id).where(Run.video_id == video_id)).first()
+        session.exec(delete(Metrics).where(col(Metrics.run_id) == run_id))
+    archive.store.remove(run_key(video_id, str(run_id), METRICS))
+    with suppress(InputError, LostTrack):
+        rescore(archive, video_id)
+
+
+def check_truth(archive: Archive, video_id: str, path: Path) -> None:
+    """Refuse a file that does not fit the stored track, or that is one of our own tracks."""
+    tracks = [read_result(archive, video_id)[1]]
+    truth = read_truth(path, tracks[0])
+    with suppress(MissingObject, DamagedTrack):
+        tracks.append(from_parquet(archive.store.get(uncorrected_key(video_id))))
+    ours = (it for whole in tracks for it in whole.presenters if len(it) == len(truth))
+    if is_track(path) or (truth.visible.any() and any(_is_copy(truth, it) for it in ours)):
+        raise InputError(
+            f"{path}: is lectrack's own track, and would only score itself; "
+            "correct its boxes first, or confirm the track in review"
+        )
+
+
+def _is_copy(truth: Truth, track: Trajectory) -> bool:
+    """Truth from review agrees with the track too, but leaves the rest unlabelled."""
+    close = np.isclose(truth.xywh, track.xywh, rtol=0, atol=ROUNDING_PIXELS, equal_nan=True)
+    return bool(close.all())
 
 
 def score_run(

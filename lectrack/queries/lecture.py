@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlmodel import col, select
+from sqlmodel import select
 
 from lectrack.analytics import Layout
 from lectrack.analytics.movement import moves
 from lectrack.analytics.positions import Positions, locate, panning
 from lectrack.errors import InputError
-from lectrack.geometry import Floats, Ints, inside
+from lectrack.geometry import Floats, Ints
 from lectrack.queries import rows
 from lectrack.queries.errors import NotFound
-from lectrack.queries.table import Row, Table
+from lectrack.queries.pseudonyms import Pseudonyms
+from lectrack.queries.table import Columns, Row, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.results import read_result
-from lectrack.storage.rooms import load_room
-from lectrack.storage.tables import Run, Tracklet, Video
+from lectrack.storage.setups import layout_for, place
+from lectrack.storage.tables import CoTeacher, Placement, Run, Video
 from lectrack.trajectory import State, Trajectory
 
 ROUNDING_SECONDS = 5e-4
@@ -51,6 +52,17 @@ class Lecture:
             raise NotFound(f"{self.video.name} has no presenter {number}")
         return Lecture(self.archive, self.video, number, whole)
 
+    def given_by(self, teacher: str | None) -> "Lecture":
+        """The part of one of several teachers, if review has said which that is."""
+        with self.archive.catalog.read() as session:
+            found = session.get(CoTeacher, (self.video.id, teacher or ""))
+        return self.presenter(found.presenter if found else None)
+
+    def pseudonymised(self) -> "Lecture":
+        """Files that are made from it carry a pseudonym in place of its name."""
+        video = Pseudonyms.of_archive(self.archive).video(self.video)
+        return replace(self, video=video)
+
     @cached_property
     def _result(self) -> tuple[Run, Trajectory]:
         if self.whole and self.only:
@@ -68,13 +80,16 @@ class Lecture:
         return self._result[1]
 
     @cached_property
+    def placement(self) -> Placement:
+        return place(self.archive, self.video, self.run.id, self.presenter(None).track)
+
+    @cached_property
     def layout(self) -> Layout:
-        with self.archive.catalog.read() as session:
-            return load_room(session, self.video.room).layout
+        return layout_for(self.archive, self.placement)
 
     @cached_property
     def places(self) -> Positions:
-        return locate(self.track, self.layout.floor)
+        return locate(self.track, self.layout)
 
     def trajectory(
         self,
@@ -89,7 +104,7 @@ class Lecture:
             ask = partial(Lecture.trajectory, start=start, end=end, every=every)
             return self._of_each(rows.PresenterSample, ask, limit, offset)
         frames, times = self._sample(start, end, every, limit, offset)
-        return _table(rows.Sample, self._boxes(frames, times), limit)
+        return Table.page(rows.Sample, Columns(self._boxes(frames, times)), limit)
 
     def positions(
         self,
@@ -104,22 +119,17 @@ class Lecture:
             ask = partial(Lecture.positions, start=start, end=end, every=every)
             return self._of_each(rows.PresenterPosition, ask, limit, offset)
         frames, times = self._sample(start, end, every, limit, offset)
-        feet, known = self.places.feet[frames], self.places.unit == "m"
-        floor = np.where(
-            known & self.places.steady[frames, None], self.places.ground[frames], np.nan
-        )
-        zones = np.full(len(frames), None)
-        for zone in self.layout.zones:
-            within = inside(zone.polygon, feet)
-            zones[within] = [f"{z}; {zone.name}" if z else zone.name for z in zones[within]]
+        spot, ground = self.places.place[frames], self.places.ground[frames]
+        floor = ground if self.places.unit == "m" else np.full_like(ground, np.nan)
         columns = [
             *self._boxes(frames, times),
-            *(_rounded(column, 4) for column in (*feet.T, *floor.T)),
-            zones,
+            *(_rounded(column, 4) for column in (*self.places.feet[frames].T, *floor.T)),
+            self.layout.zones_at(spot),
             self.track.shot[frames],
             panning(self.track)[frames],
+            *(_rounded(column, 4) for column in spot.T),
         ]
-        return _table(rows.Position, columns, limit)
+        return Table.page(rows.Position, Columns(columns), limit)
 
     def position(self, at: float) -> rows.Position:
         """Where the teacher is at a time."""
@@ -127,27 +137,33 @@ class Lecture:
 
     def moves(self) -> Table[rows.MoveRow]:
         """The stops and transitions, in order."""
-        unit = self.places.unit
-        found = [
-            (move.kind, *(round(v, 3) for v in (move.start, move.end, move.seconds, move.distance)))
-            for move in moves(self.track, self.places)
-        ]
-        return Table(rows.MoveRow, [(*row, unit) for row in found])
+        places, found = self.places, []
+        both = np.hstack([places.place, places.ground * (1 if places.unit == "m" else np.nan)])
+        for move in moves(self.track, places, self.layout.rules):
+            frames = self.track.frames_between(move.start, move.end)
+            where = (
+                np.median(both[frames][places.measured[frames]], axis=0)
+                if move.kind == "stop"
+                else np.full(4, np.nan)
+            )
+            figures = (round(it, 3) for it in (move.start, move.end, move.seconds, move.distance))
+            (zones,) = self.layout.zones_at(where[None, :2])
+            found.append(
+                (
+                    move.kind,
+                    *figures,
+                    places.unit,
+                    *Columns(list(_rounded(where, 4)[:, None]))[0],
+                    zones,
+                )
+            )
+        return Table(rows.MoveRow, found)
 
     @cached_property
     def tracked(self) -> bool:
         query = select(Run.id).where(Run.video_id == self.video.id)
         with self.archive.catalog.read() as session:
             return session.exec(query).first() is not None
-
-    def typical_moment(self) -> float:
-        """A time at which the picture shows the room and not a slide, if there is one."""
-        middles = select((Tracklet.start + Tracklet.end) / 2).join(Run)
-        longest = middles.where(Run.video_id == self.video.id).order_by(
-            col(Tracklet.start) - Tracklet.end
-        )
-        with self.archive.catalog.read() as session:
-            return round(session.exec(longest.limit(1)).first() or 0.0, 3)
 
     def check_tracked(self) -> None:
         if not self.tracked:
@@ -205,12 +221,5 @@ class Lecture:
         ]
 
 
-def _rounded(values: Floats, decimals: int) -> NDArray[Any]:
-    """NaN becomes None."""
-    result = values.astype(float).round(decimals).astype(object)
-    result[np.isnan(values)] = None
-    return result
-
-
-def _table(kind: type[Row], columns: list[NDArray[Any]], limit: int | None) -> Table[Row]:
-    return Table.page(kind, list(zip(*(c.tolist() for c in columns), strict=True)), limit)
+def _rounded(values: Floats, decimals: int) -> Floats:
+    return values.astype(float).round(decimals)

@@ -1,13 +1,15 @@
 """The answer to a query, and the forms in which it can be had."""
 
+import html
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import starmap
+from itertools import chain, repeat, starmap
 from typing import TYPE_CHECKING, Any, BinaryIO, Generic, Literal, TypeVar, get_args, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from lectrack.formats.tables import write_table
@@ -18,12 +20,32 @@ if TYPE_CHECKING:
 Row = TypeVar("Row")
 Format = Literal["table", "csv", "json", "parquet"]
 
+NOTEBOOK_ROWS = 60
+
 _ARROW_TYPES = {int: "int64", float: "double", bool: "bool", str: "utf8", datetime: "timestamp[us]"}
+
+
+@dataclass(frozen=True)
+class Columns(Sequence[Any]):
+    """Rows that are kept as a column each, since a trajectory has very many. NaN is None."""
+
+    arrays: Sequence[NDArray[Any]]
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    def __getitem__(self, index: int | slice) -> Any:
+        part = Columns([it[index if isinstance(index, slice) else [index]] for it in self.arrays])
+        return part if isinstance(index, slice) else next(iter(part))
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        cells = (np.where(it != it, np.array(None), it).tolist() for it in self.arrays)
+        return zip(*cells, strict=True)
 
 
 @dataclass(frozen=True, repr=False)
 class Table(Generic[Row]):
-    """A sequence of typed rows. They are kept as tuples, since a trajectory has very many."""
+    """A sequence of typed rows."""
 
     kind: type[Row]
     values: Sequence[Sequence[Any]]
@@ -51,6 +73,18 @@ class Table(Generic[Row]):
     def __repr__(self) -> str:
         return f"<Table of {len(self)} {self.kind.__name__}>"
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        head = Table(self.kind, self.values[:NOTEBOOK_ROWS])
+        rows = zip(*(map(str.strip, it) for it in head._text_columns()), strict=True)
+        lines = [
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+            for tag, row in zip(chain(["th"], repeat("td")), rows, strict=False)
+        ]
+        more = [f"The first {len(head)} of {len(self):,} rows"] if len(head) < len(self) else []
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in (*more, *self.notes))
+        return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>{notes}"
+
     @property
     def types(self) -> dict[str, type]:
         """Each column's type, whether or not it may hold None."""
@@ -65,7 +99,13 @@ class Table(Generic[Row]):
         import pyarrow as pa
 
         schema = pa.schema((name, _ARROW_TYPES[kind]) for name, kind in self.types.items())
-        return pa.table(self._columns(), schema=schema)
+        return pa.table(
+            [
+                pa.array(it, kind, from_pandas=True)
+                for it, kind in zip(self._columns(), schema.types, strict=True)
+            ],
+            schema=schema,
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         return self.to_arrow().to_pandas()
@@ -82,35 +122,44 @@ class Table(Generic[Row]):
             write_table(text, list(self.types), self.values)
             stream.write(text.getvalue().encode())
         else:
-            stream.write("".join(f"{line.rstrip()}\n" for line in self._lines()).encode())
+            stream.write(("\n".join(map(str.rstrip, self._lines())) + "\n").encode())
 
-    def _columns(self) -> list[Sequence[Any]]:
+    def _columns(self) -> Sequence[Any]:
+        if isinstance(self.values, Columns):
+            return self.values.arrays
         return list(zip(*self.values, strict=True)) or [() for _ in self.types]
+
+    def _text_columns(self) -> list[list[str]]:
+        """Each under its name, and padded to one width."""
+        columns = zip(self.types.items(), self._columns(), strict=True)
+        return [_padded(name, kind, column) for (name, kind), column in columns]
 
     def _lines(self) -> Iterator[str]:
         """Aligned for a terminal. A single row is turned on its side."""
-        columns = [
-            [name, *_texts(kind, column)]
-            for (name, kind), column in zip(self.types.items(), self._columns(), strict=True)
-        ]
+        columns = self._text_columns()
         if len(self) == 1:
             width = max(map(len, self.types))
-            return (f"{name:{width}}  {value}" for name, value in columns)
-        template = "  ".join(
-            f"%{'' if kind in (int, float) else '-'}{max(map(len, column))}s"
-            for kind, column in zip(self.types.values(), columns, strict=True)
-        )
-        return (template % row for row in zip(*columns, strict=True))
+            return (f"{name.strip():{width}}  {value.strip()}" for name, value in columns)
+        return map("  ".join, zip(*columns, strict=True))
 
 
-def _texts(kind: type, column: Sequence[Any]) -> list[str]:
-    if kind is datetime:
-        return [f"{value:%Y-%m-%d %H:%M}" for value in column]
-    if kind is float:
-        numbers = np.nan_to_num(np.array(column, float))
-        decimals = next((n for n in range(3) if (numbers.round(n) == numbers).all()), 3)
-        template = f"%.{decimals}f"
-        return ["" if value is None else template % value for value in column]
-    texts = ["" if value is None else str(value) for value in column]
-    # A name must not be able to steer the terminal.
-    return [text if text.isprintable() else repr(text)[1:-1] for text in texts]
+def _padded(name: str, kind: type, column: Sequence[Any]) -> list[str]:
+    """Each distinct value is written out once."""
+    if kind not in (int, float):
+        texts = {value: _text(value) for value in set(column)}
+        width = max(map(len, (name, *texts.values())))
+        padded = {value: text.ljust(width) for value, text in texts.items()}
+        return [name.ljust(width), *map(padded.__getitem__, column)]
+    values, where = np.unique(np.array(column, float), return_inverse=True)
+    known = values[~np.isnan(values)]
+    decimals = next((n for n in range(3) if (known.round(n) == known).all()), 3)
+    width = max(map(len, (name, *(f"{it:.{decimals}f}" for it in (*known[:1], *known[-1:])))))
+    numbers = [*map(f"%{width}.{decimals}f".__mod__, known.tolist()), " " * width]
+    return [name.rjust(width), *np.array(numbers, object)[where]]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else repr(text)[1:-1]  # A name must not steer the terminal.

@@ -1,4 +1,4 @@
-"""One frame of a recording, as a JPEG."""
+"""One frame of a recording, or its panorama, as a JPEG."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -7,7 +7,10 @@ import av
 import cv2
 
 from lectrack.errors import VideoError
-from lectrack.trajectory import Origin, frame_at
+from lectrack.geometry import Image
+from lectrack.panorama import Pose
+from lectrack.rendering.stitching import stitch
+from lectrack.trajectory import Origin, Trajectory, frame_at
 from lectrack.video.base import Frame
 from lectrack.video.clock import TICK_S
 from lectrack.video.container import MATROSKA, MP4, open_source
@@ -26,13 +29,29 @@ def still(
     video: Path | Footage, seconds: float, width: int | None = None, origin: Origin | None = None
 ) -> bytes:
     """The frame on show at a time, as a player shows it. In damage, the next sound frame."""
+    return _jpeg(_frame(video, seconds, origin).rgb(width))
+
+
+def panorama(
+    video: Path | Footage, track: Trajectory, pose: Pose, aspect: float, width: int
+) -> bytes:
+    """See `stitch`."""
+    return _jpeg(
+        stitch(track, pose, aspect, width, lambda at: _frame(video, at, track.origin).rgb(width))
+    )
+
+
+def _jpeg(rgb: Image) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+
+
+def _frame(video: Path | Footage, seconds: float, origin: Origin | None) -> Frame:
     origin = origin or Origin()
     placed = zip(view_named(video, origin.view).parts, origin.starts, strict=False)
     start, path = max((at, part.path) for part, at in placed if at is not None and at <= seconds)
     place = path, origin.stream, seconds - start
-    frame = _by_seeking(*place) or _by_table(*place)
-    bgr = cv2.cvtColor(frame.rgb(width), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+    return _by_seeking(*place) or _by_table(*place)
 
 
 def _by_seeking(video: Path, index: int | None, seconds: float) -> Frame | None:

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from lectrack.errors import InputError
 from lectrack.settings.exports import ExportSettings
+from lectrack.settings.movement import MovementSettings
 from lectrack.settings.operations import OperationSettings
 from lectrack.settings.toml import first_fault, read_toml, suggestion
 from lectrack.settings.tracking import TrackingSettings
@@ -29,7 +30,9 @@ def _default_home() -> Path:
     return Path.home() / ".lectrack"
 
 
-class Settings(BaseSettings, TrackingSettings, OperationSettings, ExportSettings, WebSettings):
+class Settings(
+    BaseSettings, TrackingSettings, OperationSettings, ExportSettings, MovementSettings, WebSettings
+):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True
     )

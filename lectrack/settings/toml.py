@@ -38,4 +38,6 @@ def first_fault(error: ValidationError) -> tuple[str, str]:
     """The dotted name of a faulty value, and its fault. The value may be secret, so is left out."""
     fault = error.errors()[0]
     problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if fault["type"].startswith("date_"):
+        problem = "should be a date such as 2024-03-04"
     return ".".join(map(str, fault["loc"])), " ".join(problem.split())

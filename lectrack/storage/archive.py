@@ -4,6 +4,7 @@ The store holds `videos/ID/runs/TOKEN/…` for each attempt and `videos/ID/truth
 holds `local/ID/…` under `home`: copies of s3:// recordings, previews and stills.
 """
 
+import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,7 @@ from lectrack.storage.home import log_to, private_home
 from lectrack.storage.objects import S3_SCHEME, FolderStore, ObjectStore, probe, results_store
 from lectrack.storage.tables import UNFINISHED, Job, Run, Source, Video
 
+MAX_TRUTH_NAME = 60
 KEEP_LOCAL_SECONDS = 7 * 24 * 3600
 """A video's files on this machine go when they have not been asked for in this long."""
 
@@ -90,10 +92,15 @@ class Archive:
     ) -> None:
         """Keep a truth file and those `beside` it, for every later run to be scored against."""
         folder = f"videos/{video_id}/truth/{uuid4().hex}"
-        key = f"{folder}/{PurePath(name).name.lstrip('.') or 'truth'}"
+        plain = re.sub(r"[^\w .()-]", "_", PurePath(name).name)[-MAX_TRUTH_NAME:]
+        key = f"{folder}/{plain.strip('. ') or 'truth'}"
         self.store.put(key, data)
         for path in beside:
             self.store.put(f"{folder}/{path.name}", path.read_bytes())
+        self.set_truth(video_id, key)
+
+    def set_truth(self, video_id: str, key: str | None) -> None:
+        """The truth that was saved before is removed."""
         with self.catalog.write() as session:
             video = session.get_one(Video, video_id)
             old, video.truth_key = video.truth_key, key
@@ -122,7 +129,7 @@ class Archive:
             run_id = session.exec(select(Run.id).where(Run.video_id == video_id)).first()
         for key in keys:
             token, name = key.split("/")[3:5]
-            result = token == run_id and name in (TRACK, METRICS)
+            result = token == run_id and name in (TRACK, METRICS, LANDMARKS)
             if not (result or token == job.lease or key == job.checkpoint_key):
                 self.store.remove(key)
         if job.finished_at is not None:
@@ -177,10 +184,16 @@ class Archive:
 
 TRACK = "tracklets.parquet"
 METRICS = "metrics.json"
+LANDMARKS = "landmarks.npz"
 
 
 def run_key(video_id: str, token: str, name: str) -> str:
     return f"videos/{video_id}/runs/{token}/{name}"
+
+
+def uncorrected_key(video_id: str) -> str:
+    """The track as it was before the first correction."""
+    return f"videos/{video_id}/review/uncorrected.parquet"
 
 
 def catalog_url(settings: Settings) -> str:

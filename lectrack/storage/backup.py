@@ -10,7 +10,7 @@ from sqlmodel import Session, SQLModel, col, select, update
 
 from lectrack.errors import InputError
 from lectrack.settings import Settings
-from lectrack.storage.archive import METRICS, TRACK, Archive, catalog_url, run_key
+from lectrack.storage.archive import LANDMARKS, METRICS, TRACK, Archive, catalog_url, run_key
 from lectrack.storage.catalog import Catalog
 from lectrack.storage.errors import MissingObject
 from lectrack.storage.objects import FolderStore, ObjectStore
@@ -104,10 +104,10 @@ def _objects(session: Session, store: ObjectStore) -> tuple[set[str], set[str]]:
     runs = session.exec(select(Run.video_id, Run.id)).all()
     videos = dict(session.exec(select(Video.id, Video.truth_key)).all())
     required = {run_key(*run, TRACK) for run in runs} | set(filter(None, videos.values()))
-    metrics = {run_key(*run, METRICS) for run in runs}
+    beside = {run_key(*run, name) for run in runs for name in (METRICS, LANDMARKS)}
     parts = {key: key.split("/") for key in store.keys("videos")}
     return required, {
-        key for key, it in parts.items() if it[1] in videos and (it[2] != "runs" or key in metrics)
+        key for key, it in parts.items() if it[1] in videos and (it[2] != "runs" or key in beside)
     }
 
 

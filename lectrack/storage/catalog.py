@@ -15,7 +15,7 @@ from lectrack.storage.errors import Unavailable
 from lectrack.storage.tables import utc_now
 
 VERSION_TABLE = "lectrack_version"
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. Knowing it saves importing Alembic when the catalog is up to date."""
 BUSY_SECONDS = 30
 """How long a write waits for another, and a connection for a silent server."""

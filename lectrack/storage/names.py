@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from sqlmodel import Session, col, delete, select
 
-from lectrack.storage.tables import CoTeacher, Room, Video
+from lectrack.storage.tables import CoTeacher, ManifestCell, Room, Video
 
 Label = Literal["course", "room", "teacher"]
 LABELS: tuple[Label, ...] = ("course", "room", "teacher")
+CELL = "cell:"
+"""Marks the details of a lecture that are the manifest's own columns."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -25,7 +27,8 @@ def names_in_use(session: Session, label: Label) -> list[str]:
     column = getattr(Video, label)
     query = select(column).where(column != "", col(Video.superseded_by).is_(None)).distinct()
     values = session.exec(query).all()
-    return sorted({n for it in values for n in teachers_in(it)} if label == "teacher" else values)
+    names = {name for it in values for name in teachers_in(it)} if label == "teacher" else values
+    return sorted(names)
 
 
 class Spellings:
@@ -51,8 +54,12 @@ class Spellings:
 
 def update_video(session: Session, video: Video, details: dict[str, Any]) -> None:
     """Change a lecture's row. A teacher who stays keeps the track that was said to be theirs."""
-    video.sqlmodel_update(details)
+    cells = {name: details[name] for name in details if name.startswith(CELL)}
+    video.sqlmodel_update({name: details[name] for name in details.keys() - cells.keys()})
     session.add(video)
+    for name, value in cells.items():
+        session.flush()
+        session.merge(ManifestCell(video_id=video.id, name=name.removeprefix(CELL), value=value))
     if "teacher" in details:
         session.flush()
         names = teachers_in(video.teacher)

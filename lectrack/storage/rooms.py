@@ -1,15 +1,14 @@
-"""Room profiles, and the guidance that they and reviewers' corrections give the tracker."""
+"""Room profiles: zones, the stage, ignored areas and the floor."""
 
+import hashlib
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from lectrack.analytics import Floor, Layout, Zone
 from lectrack.errors import InputError
-from lectrack.geometry import Box
-from lectrack.guidance import Absence, Guidance, Sighting
-from lectrack.storage.tables import Correction, Job, Room, Video
+from lectrack.storage.tables import Room
 
 MAX_CORNERS = 200
 MAX_ZONES = 100
@@ -47,6 +46,11 @@ class RoomProfile(BaseModel):
                 )
 
     @property
+    def version(self) -> str:
+        """Changes when the profile does."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+    @property
     def layout(self) -> Layout:
         return Layout(tuple(Zone(*zone) for zone in self.zones.items()), self.floor)
 
@@ -57,25 +61,12 @@ def load_room(session: Session, name: str | None) -> RoomProfile:
     return RoomProfile.model_validate(room.profile) if room else RoomProfile()
 
 
-def save_room(session: Session, name: str, profile: RoomProfile) -> Room:
+def save_room(session: Session, name: str, profile: RoomProfile, setup: str | None = None) -> Room:
     profile.check_names()
     room = session.get(Room, name) or Room(name=name, profile={}, layout_key="")
-    room.profile, room.layout_key = profile.model_dump(mode="json"), profile.layout.key
+    room.profile, room.setup = profile.model_dump(mode="json"), setup
+    drawn = profile.model_dump_json(include={"zones", "floor"}) + str(setup)
+    blank = not (profile.zones or profile.floor)
+    room.layout_key = "" if blank else hashlib.sha256(drawn.encode()).hexdigest()[:16]
     session.add(room)
     return room
-
-
-def guidance_for(session: Session, video: Video) -> Guidance:
-    """The video's room profile, its job's `--box`, and every correction made to it."""
-    sightings, absences = [], []
-    if (job := session.get(Job, video.id)) and job.sighting:
-        sightings.append(Sighting(job.sighting[0], Box(*job.sighting[1:])))
-    corrections = select(Correction).where(Correction.video_id == video.id)
-    for said in session.exec(corrections.order_by(col(Correction.id))):
-        if said.kind == "absence":
-            absences.append(Absence(said.start, said.end, said.presenter))
-        else:
-            box = Box(said.x or 0.0, said.y or 0.0, said.w or 0.0, said.h or 0.0)
-            sightings.append(Sighting(said.start, box, said.replace, said.presenter))
-    room = load_room(session, video.room)
-    return Guidance(tuple(sightings), tuple(absences), room.stage, room.ignore)

@@ -5,7 +5,10 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import NaiveDatetime
+from sqlalchemy import event, text
 from sqlmodel import JSON, Column, Field, Index, SQLModel, col
+
+from lectrack.storage.text import search_text, sort_key
 
 SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
@@ -13,6 +16,10 @@ SQLModel.metadata.naming_convention = {
     "uq": "uq_%(table_name)s_%(column_0_name)s",
     "ix": "ix_%(column_0_label)s",
 }
+
+
+MAX_SORT_NAME = 500
+"""Characters. PostgreSQL indexes only so much."""
 
 
 def utc_now() -> datetime:
@@ -26,6 +33,13 @@ def _part_of(parent: str, **options: Any) -> Any:
 class Video(SQLModel, table=True):
     """A lecture: one file's content, under however many names, or several files' together."""
 
+    # SQLite would take a whole index for a quick way to the rows in which it is null: nearly all.
+    __table_args__ = (
+        Index(
+            "ix_video_superseded_by", "superseded_by", sqlite_where=text("superseded_by NOT NULL")
+        ),
+    )
+
     id: str = Field(primary_key=True)
     """The start of the SHA-256 of what is tracked."""
     name: str = Field(index=True)
@@ -33,7 +47,7 @@ class Video(SQLModel, table=True):
     """The path or s3:// address of its first file. None once that holds other content."""
     listing: dict[str, Any] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
     """Its files and what their platform says, unless it is a lone file. See `ingest.lectures`."""
-    superseded_by: str | None = Field(default=None, index=True)
+    superseded_by: str | None = None
     """The lecture of which it turned out to be a part, a view or an earlier version."""
     course: str | None = Field(default=None, index=True)
     room: str | None = Field(default=None, index=True)
@@ -45,6 +59,18 @@ class Video(SQLModel, table=True):
     truth_key: str | None = None
     """The object that holds the truth file given for this video, as it was given."""
     added_at: datetime = Field(default_factory=utc_now)
+    edited: list[str] = Field(default_factory=list, sa_type=JSON)
+    """The fields that a person has set. No manifest, pattern or platform changes those."""
+    words: str = ""
+    sort_name: str = Field(default="", index=True)
+    """These two follow its names, for searching and sorting."""
+
+
+@event.listens_for(Video, "before_insert")
+@event.listens_for(Video, "before_update")
+def _index_names(_mapper: object, _connection: object, video: Video) -> None:
+    video.words = search_text(video.name, video.course, video.room, video.teacher)
+    video.sort_name = sort_key(video.name)[:MAX_SORT_NAME]
 
 
 def is_listed() -> Any:
@@ -61,6 +87,17 @@ class CoTeacher(SQLModel, table=True):
     name: str = Field(primary_key=True, index=True)
     presenter: int | None = None
     """Whose track is theirs, once a reviewer has said so."""
+
+
+class ManifestCell(SQLModel, table=True):
+    """A lecture's value in one of the manifest's own columns, such as a cohort."""
+
+    __tablename__ = "manifest_cell"
+    __table_args__ = (Index("ix_manifest_cell_name_value", "name", "value"),)
+
+    video_id: str = _part_of("video", primary_key=True)
+    name: str = Field(primary_key=True)
+    value: str
 
 
 class Source(SQLModel, table=True):
@@ -191,10 +228,13 @@ class Summary(SQLModel, table=True):
     video_id: str = _part_of("video", primary_key=True)
     presenter: int = Field(default=1, primary_key=True)
     layout_key: str
+    setup: str = ""
+    """See `Placement`."""
     unit: str
     seconds: float
     in_view_seconds: float
     measured_seconds: float
+    placed_seconds: float = 0.0
     panning_seconds: float
     out_of_view_seconds: float
     occluded_seconds: float
@@ -234,12 +274,27 @@ class ZoneTime(SQLModel, table=True):
     visits: int
 
 
+class Placement(SQLModel, table=True):
+    """Where a result's panorama lies on the picture of a camera set-up. See `storage.setups`."""
+
+    video_id: str = _part_of("video", primary_key=True)
+    run_id: str
+    room: str | None = Field(index=True)
+    setup: str
+    pose: list[float] = Field(sa_type=JSON)
+    aspect: float
+    """The picture's height, in widths."""
+    fixed: bool
+
+
 class Room(SQLModel, table=True):
     """Read and written through `lectrack.storage.rooms`."""
 
     name: str = Field(primary_key=True)
     profile: dict[str, Any] = Field(sa_type=JSON)
     layout_key: str
+    setup: str | None = None
+    """The camera set-up on whose picture it was drawn, unless it was given as numbers."""
     imported: str | None = None
     """A digest of what the rooms file last said, so that only an edit of it undoes a drawing."""
 
@@ -260,6 +315,14 @@ class Correction(SQLModel, table=True):
     replace: bool = False
     """The sighting replaces lectrack's own choice, rather than adding to it."""
     presenter: int = 1
+    person: list[float] | None = Field(default=None, sa_type=JSON)
+    """The box of whoever was clicked."""
+    fault: str | None = None
+    """Why tracking had to pass it over."""
+    effect: dict[str, float] | None = Field(default=None, sa_type=JSON)
+    """The seconds that the run after it "added", "removed" and "moved" to another person."""
+    removed: bool = False
+    """It is kept so that this can be undone."""
     created_at: datetime = Field(default_factory=utc_now)
 
 
@@ -274,6 +337,9 @@ class Confirmation(SQLModel, table=True):
     end: float
     boxes: bytes
     presenter: int = 1
+    choice: str = ""
+    """What had been said of who the teacher is. See `Statements.choice`."""
+    removed: bool = False
     created_at: datetime = Field(default_factory=utc_now)
 
 
@@ -313,3 +379,10 @@ class Night(SQLModel, table=True):
     """The lectures that were tracked, and are empty, silent, black or frozen."""
     problems: list[str] = Field(default_factory=list, sa_type=JSON)
     """What went wrong outside any job, such as a folder that could not be listed."""
+
+
+class Secret(SQLModel, table=True):
+    """See `storage.keys`."""
+
+    name: str = Field(primary_key=True)
+    value: bytes

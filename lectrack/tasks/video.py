@@ -80,6 +80,12 @@ def find_class_time(attempt: Attempt) -> None:
 
 
 @lectrack_task
+def register_camera(attempt: Attempt) -> None:
+    """Register each shot to one panorama, so that places hold when the camera moves."""
+    get_run_logger().info("%.0f%% of the time in view", 100 * attempt.register_camera())
+
+
+@lectrack_task
 def persist(attempt: Attempt) -> None:
     """Score the track if there is truth. Store its objects, then the rows that name them."""
     attempt.publish()

@@ -86,8 +86,9 @@ def continuity(before: Floats, after: Floats, pane: Box, live: Flags) -> float:
     return max(found)
 
 
-def edge_correlation(before: Floats, after: Floats) -> float:
-    return _correlation(_edges(before), _edges(after))
+def edge_correlation(before: Floats, after: Floats, within: Flags | None = None) -> float:
+    old, new = _edges(before), _edges(after)
+    return _correlation(old, new) if within is None else _correlation(old * within, new * within)
 
 
 def sharpest_change(frames: Iterable[Frame], box: Box) -> int | None:

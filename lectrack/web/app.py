@@ -21,6 +21,7 @@ from lectrack.web.context import Site
 from lectrack.web.guard import HEALTH_PATH, Guard
 from lectrack.web.pages.rendering import render
 from lectrack.web.playback import Playbacks
+from lectrack.web.renders import Renders
 
 _STATUSES = (
     (NotFound, 404),
@@ -32,13 +33,14 @@ _STATUSES = (
 
 
 def create_app(library: Library) -> FastAPI:
-    site = Site(library, BackgroundJobs(library.archive), Playbacks())
+    site = Site(library, BackgroundJobs(library.archive), Playbacks(), Renders())
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         site.background.start()
         yield
         site.playbacks.close()
+        site.renders.close()
         site.background.stop()
 
     # FastAPI's own documentation pages load from a CDN, so ours is among the pages.
@@ -73,7 +75,20 @@ def _refuse(request: Request, error: Exception) -> Response:
         status, detail = 422, f"{place}: {fault['msg'].removeprefix('Value error, ')}"
     else:
         status, detail = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
+    if status == 303:
+        return Response(None, status, headers)
     detail = detail.encode(errors="replace").decode()
     if request.scope["path"].startswith("/api/"):
         return JSONResponse({"detail": detail}, status, headers)
-    return render(request, "error", status, status=status, detail=detail)
+    return render(request, "error", status, status=status, detail=_in_plain_words(detail))
+
+
+def _in_plain_words(detail: str) -> str:
+    """People see the labels of a form, and not the names of its parameters."""
+    name, _, problem = detail.partition(": ")
+    if name == "page":
+        return "the page number should be a whole number, from 1"
+    label = {"since": "From", "until": "To"}.get(name, name.capitalize())
+    return (
+        f"{label} {problem.removeprefix('Input ')}" if name.isidentifier() and problem else detail
+    )

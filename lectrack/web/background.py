@@ -64,7 +64,7 @@ class BackgroundJobs:
             try:
                 self._running()
                 self._archive.prune()
-                for video_id in outdated(self._archive, Filter()):
+                for video_id in outdated(self._archive, Filter().conditions()):
                     if not self._stopping:
                         refresh(self._archive, video_id)
             except Exception:

@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from lectrack.queries import Lecture, Library, Selection
-from lectrack.queries.filter import Filter
 from lectrack.web.background import BackgroundJobs
+from lectrack.web.parameters import FilterParameters, undeclared
 from lectrack.web.playback import Playbacks
+from lectrack.web.renders import Renders
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Site:
     library: Library
     background: BackgroundJobs
     playbacks: Playbacks
+    renders: Renders
 
 
 async def _site(request: Request) -> Site:
@@ -36,16 +38,28 @@ AnyLecture = Annotated[Lecture, Depends(_lecture)]
 Presenter = Annotated[int | None, Query(description="One of several presenters, from 1.")]
 
 
-def _tracked(lecture: AnyLecture, presenter: Presenter = None) -> Lecture:
+Masked = Annotated[bool, Query(description="Put pseudonyms in place of names.")]
+
+
+def _tracked(
+    lecture: AnyLecture, presenter: Presenter = None, pseudonyms: Masked = False
+) -> Lecture:
     lecture.check_tracked()
-    return lecture.presenter(presenter)
+    return (lecture.pseudonymised() if pseudonyms else lecture).presenter(presenter)
 
 
 Tracked = Annotated[Lecture, Depends(_tracked)]
 
 
-def _selection(site: TheSite, wanted: Annotated[Filter, Depends()]) -> Selection:
-    return site.library.select(**vars(wanted))
+def _selection(
+    request: Request,
+    site: TheSite,
+    wanted: Annotated[FilterParameters, Depends()],
+    pseudonyms: Masked = False,
+) -> Selection:
+    given = {name: value for name, value in vars(wanted).items() if value is not None}
+    chosen = site.library.select(**undeclared(request), **given)
+    return chosen.pseudonymised() if pseudonyms else chosen
 
 
 Chosen = Annotated[Selection, Depends(_selection)]

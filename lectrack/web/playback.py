@@ -2,19 +2,19 @@
 
 import shutil
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from lectrack.errors import LectrackError
 from lectrack.ingest.files import local_footage, verify
 from lectrack.queries import Lecture
 from lectrack.storage.errors import FileGone
 from lectrack.storage.objects import drafted
+from lectrack.storage.setups import pose_of
 from lectrack.video.footage import view_named
+from lectrack.web.slow_work import Progress, SlowWork
 
-QUICK_SECONDS = 1.0
-"""A request waits this long, which is enough to find that a recording plays as it is."""
 PREPARING_AT_ONCE = 32
 STILLS_AT_ONCE = 2
 STILLS_KEPT = 2000
@@ -33,55 +33,49 @@ class Playbacks:
     """Makes preview copies on demand, one at a time."""
 
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(PREPARING_AT_ONCE)
-        self._pending: dict[str, Future[bool]] = {}
-        self._progress: dict[str, float] = {}
-        self._lock, self._encoding = threading.Lock(), threading.Lock()
-        self._decoding = threading.Semaphore(STILLS_AT_ONCE)
-        self._closing = False
-
-    def close(self) -> None:
-        self._closing = True
-        self._pool.shutdown(cancel_futures=True)
+        self._work = SlowWork[bool](PREPARING_AT_ONCE)
+        self._encoding, self._decoding = threading.Lock(), threading.Semaphore(STILLS_AT_ONCE)
+        self.close = self._work.close
 
     def prepare(self, lecture: Lecture, force: bool = False) -> Playback:
         """Ask until it is ready. `force` makes a copy of a recording that ought to have played."""
-        key = lecture.video.id
-        with self._lock:
-            if key not in self._pending:
-                self._pending[key] = self._pool.submit(self._prepare, lecture, force)
-            future = self._pending[key]
-        if not wait([future], QUICK_SECONDS).done:
-            return Playback(ready=False, copy=True, progress=self._progress.get(key, 0.0))
-        self._pending.pop(key, None)
-        self._progress.pop(key, None)
-        return Playback(ready=True, copy=future.result(), progress=1.0)
+        copy, progress = self._work.ask(lecture.video.id, partial(self._prepare, lecture, force))
+        return Playback(ready=copy is not None, copy=copy is not False, progress=progress)
 
     def still(self, lecture: Lecture, seconds: float, width: int) -> bytes:
         from lectrack.rendering.stills import still
 
-        kept = copies_folder(lecture) / "stills" / f"{seconds:.3f}-{width}"
+        def make() -> bytes:
+            if (preview := preview_path(lecture)).exists():
+                return still(preview, seconds, width)
+            footage = local_footage(lecture.archive, lecture.video)
+            return still(footage, seconds, width, lecture.track.origin)
+
+        return self._kept(lecture, f"{seconds:.3f}-{width}", make)
+
+    def panorama(self, lecture: Lecture, width: int) -> bytes:
+        """The picture of the lecture's camera set-up, as far as the lecture shows it."""
+        from lectrack.rendering.stills import panorama
+
+        def make() -> bytes:
+            footage, placement = local_footage(lecture.archive, lecture.video), lecture.placement
+            return panorama(footage, lecture.track, pose_of(placement), placement.aspect, width)
+
+        return self._kept(lecture, f"{lecture.run.id}-{lecture.placement.setup}-{width}", make)
+
+    def _kept(self, lecture: Lecture, name: str, make: Callable[[], bytes]) -> bytes:
+        kept = copies_folder(lecture) / "stills" / name
         if kept.exists():
             return kept.read_bytes()
-        preview = preview_path(lecture)
         with self._decoding:
-            if preview.exists():
-                picture = still(preview, seconds, width)
-            else:
-                footage = local_footage(lecture.archive, lecture.video)
-                picture = still(footage, seconds, width, lecture.track.origin)
+            picture = make()
         if len(list(kept.parent.glob("*"))) < STILLS_KEPT:
             with drafted(kept) as draft:
                 draft.write_bytes(picture)
         return picture
 
-    def _prepare(self, lecture: Lecture, force: bool) -> bool:
+    def _prepare(self, lecture: Lecture, force: bool, progress: Progress) -> bool:
         from lectrack.rendering.preview import needs_preview, write_preview
-
-        def progress(share: float) -> None:
-            if self._closing:
-                raise LectrackError("the server is stopping")
-            self._progress[lecture.video.id] = share
 
         if preview_path(lecture).exists():
             return True

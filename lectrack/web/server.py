@@ -1,5 +1,6 @@
 """Listening for requests."""
 
+import gc
 import socket
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ def run(settings: Settings) -> None:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         print(f"The dashboard is at {address} (Ctrl+C stops it)", flush=True)
+        gc.freeze()  # Or a long list now and then waits for the collector to examine every module.
         server.run([listener])
 
 

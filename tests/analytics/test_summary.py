@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +7,7 @@ from pytest import approx
 from lectrack.analytics import Floor, Layout, Zone, summarise
 from lectrack.analytics.occupancy import heat_from_bytes
 from lectrack.errors import InputError
+from lectrack.settings.movement import MovementSettings
 from lectrack.trajectory import State
 from tests.scripts import Script
 
@@ -125,12 +124,25 @@ def test_a_video_with_no_teacher():
     assert (found.in_view_seconds, found.stops, found.entropy) == (0, 0, None)
 
 
-def test_the_key_follows_the_layout_and_not_the_spelling_of_its_numbers():
-    same = Zone("left", tuple((float(x), float(y)) for x, y in LEFT.polygon))
-    assert Layout((LEFT,)).key == Layout((same,)).key
-    whole = Floor(((0, 0), (1, 0), (1, 1), (0, 1)), 2, 1)
-    assert Layout(floor=whole).key == Layout(floor=replace(whole, width=2.0)).key
-    assert len({Layout().key, Layout((LEFT,)).key, Layout(floor=FLOOR).key}) == 3
+def test_zones_that_cover_the_picture_hold_all_of_the_placed_time():
+    right = Zone("right", ((0.5, 0), (1, 0), (1, 1), (0.5, 1)))
+    found = summary(Script().stand(5).walk(1.5, 0.8, panning=True).stand(3), LEFT, right)
+    assert sum(it.seconds for it in found.zones) == approx(found.placed_seconds) == approx(8)
+
+
+def test_a_camera_that_moves_unregistered_gives_no_place_in_the_room():
+    found = summary(Script().stand(10).walk(5, 0.8, panning=True).stand(10), LEFT)
+    assert (found.placed_seconds, found.zones[0].seconds, found.entropy) == (0, 0, None)
+
+
+def test_what_counts_as_a_stop_is_a_setting():
+    track = Script().stand(9).walk(3, 0.5).stand(4).walk(3, 0.8).stand(9).done()
+    rules = [
+        MovementSettings(),
+        MovementSettings(stop_seconds=2),
+        MovementSettings(walking_speed=2),
+    ]
+    assert [summarise(track, Layout(rules=it)).stops for it in rules] == [2, 3, 1]
 
 
 @given(st.lists(st.tuples(st.sampled_from(State), st.integers(1, 8), st.floats(0, 1)), min_size=1))

@@ -2,8 +2,9 @@
 
 import pytest
 
+from lectrack.queries import Library
 from tests.flows.cluster import SOURCE, Cluster
-from tests.flows.lectures import SCRIPTED, alive, script, steps_taken, wait_for
+from tests.flows.lectures import SCRIPTED, alive, jobs, script, steps_taken, wait_for
 from tests.flows.scenarios import (
     IMPATIENT,
     closed_nights,
@@ -11,6 +12,7 @@ from tests.flows.scenarios import (
     scheduled_night,
     small_disk,
 )
+from tests.web.clients import signed_in
 
 pytestmark = [pytest.mark.services, pytest.mark.slow]
 
@@ -54,3 +56,23 @@ def test_every_job_ends_done_whatever_is_killed_stopped_or_full(tmp_path):
     with small_disk() as disk, Cluster(SCRIPTED | IMPATIENT, disk) as cluster:
         struck = faulty_night(cluster, recordings, 3, seed=1, longest_pause=2, patience=PATIENCE)
     assert struck["attempts"] > len(recordings) * struck["rounds"]
+
+
+def test_the_dashboard_has_a_correction_and_a_retry_done_by_the_pool(tmp_path):
+    with Cluster(SCRIPTED) as cluster:
+        cluster.upload("a.mp4", script("a", tmp_path / "journal").encode())
+        cluster.run("schedule", SOURCE, "--cron", "0 0 29 2 *")
+        cluster.start_worker("one")
+        cluster.start_night()
+        wait_for(lambda: closed_nights(cluster), PATIENCE)
+        with Library(cluster.archive.settings) as library, signed_in(library) as client:
+            video_id = library.lecture("a.mp4").video.id
+            for action, body in {"sightings": {"time": 1, "x": 300, "y": 9}, "retry": None}.items():
+                client.post(f"/api/videos/{video_id}/{action}", json=body).raise_for_status()
+                wait_for(lambda: jobs(library.archive)["a.mp4"].state == "done", PATIENCE)
+            assert library.lecture("a.mp4").track.box(0).x == 300
+        runs = cluster.prefect.read_flow_runs()
+    by_pool = {run.id for run in runs if run.work_pool_name}
+    lectures = [run for run in runs if run.name == "a.mp4"]
+    assert len(lectures) == 3 and len(by_pool) >= 2
+    assert all(run.id in by_pool or run.parent_task_run_id for run in runs)

@@ -142,3 +142,13 @@ def test_an_archive_of_three_platforms(run, shared, tmp_path, monkeypatch):
     assert beep_time(tmp_path / "archive/ours.mp4") == pytest.approx(10, abs=0.06)
     os.utime(tmp_path / "archive/ours.mp4", (LONG_AGO, LONG_AGO))
     assert "0 queued" in run("nightly", tmp_path / "archive")[1]
+
+
+@pytest.mark.usefixtures("scripted")
+def test_a_click_on_nobody_that_reaches_a_worker_is_set_aside(run, archive, tmp_path):
+    run("process", record(tmp_path / "a.mp4"))
+    with Library() as library:
+        Review(library.lecture("a.mp4")).point_out(1, 640, 9)
+        assert run("retry", "a.mp4")[0] == 0
+        (said,) = Review(library.lecture("a.mp4")).corrections()
+        assert (said.fault, jobs(archive)["a.mp4"].cause) == ("nobody was found", None)

@@ -4,9 +4,10 @@ from pytest import approx
 from lectrack.analytics import Floor
 from lectrack.errors import InputError
 from lectrack.queries import Selection
+from lectrack.queries.selection import OTHER_SETUPS
 from lectrack.storage.rooms import RoomProfile
 from lectrack.storage.tables import Video
-from tests.queries.lectures import LEFT
+from tests.queries.lectures import LEFT, STILL, add_lecture
 
 pytestmark = pytest.mark.usefixtures("any_catalog")
 
@@ -24,7 +25,8 @@ def test_filters(library):
         ({"since": "2024-03-10", "until": "2024-04-01"}, "cb"),
         ({"video": "b.mp4"}, "b"),
         ({"search": "übung BO"}, "c"),
-        ({"search": "%"}, "c"),
+        ({"search": "100%"}, "c"),
+        ({"search": "%"}, ""),
         ({"search": "_"}, ""),
         ({"search": "(.*"}, ""),
         ({"course": "' OR 1=1 --"}, ""),
@@ -104,7 +106,7 @@ def test_a_lost_track_does_not_stop_the_others(library, caplog):
     library.archive.store.remove(library.lecture("b").run.track_key)
     library.save_room("Hall", LEFT)
     assert ids(library.select().summaries()) == "ca"
-    assert "b.mp4 is left out" in caplog.text
+    assert "video=b is left out" in caplog.text
 
 
 def test_an_overwritten_recording_is_found_only_by_name(library):
@@ -113,9 +115,12 @@ def test_an_overwritten_recording_is_found_only_by_name(library):
     assert (ids(library.select().summaries()), ids(library.select("b").videos())) == ("ca", "b")
 
 
-def test_heat_adds_up(library):
-    cells = [cell for cell in library.select(teacher="Bo").heat() if cell.seconds]
-    assert [(c.x, c.y, c.seconds) for c in cells] == [approx((0.7, 0.8, 36), abs=0.03)]
+def test_heat_adds_up_within_one_camera_set_up_only(library):
+    add_lecture(library.archive, "e", STILL, teacher="Bo", room="Hall")
+    heat = library.select(teacher="Bo").heat()
+    assert [(c.x, c.y, c.seconds) for c in heat if c.seconds] == [approx((0.7, 0.8, 36), abs=0.03)]
+    assert heat.notes == (f"{OTHER_SETUPS}: 1",)
+    assert [row.entropy is None for row in library.select().trends("teacher")] == [False, True]
 
 
 def test_rooms(library):

@@ -11,7 +11,7 @@ from lectrack.jobs.requests import Request, submit
 from lectrack.queries import Library
 from lectrack.queries.review import Review
 from lectrack.settings import load_settings
-from lectrack.storage.rooms import guidance_for
+from lectrack.storage.corrections import guidance_for
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -13,8 +13,9 @@ from lectrack.guidance import Absence, Guidance, Sighting
 from lectrack.jobs.queue import JobQueue
 from lectrack.jobs.scoring import rescore
 from lectrack.storage import results
+from lectrack.storage.corrections import guidance_for
 from lectrack.storage.errors import LeaseLost, Unavailable
-from lectrack.storage.rooms import RoomProfile, guidance_for, save_room
+from lectrack.storage.rooms import RoomProfile, save_room
 from lectrack.storage.tables import Correction, Event, Metrics, Run, Summary, Tracklet, ZoneTime
 from tests.scripts import Script
 from tests.storage.rows import TRACK, add_video, finish, job_of, rows_of, tables_in_use, take

@@ -24,7 +24,7 @@ def test_it_answers_as_python_does(client, library):
     hall, lecture = library.select(room="Hall"), library.lecture("a")
     for path, ask in {
         "videos?room=Hall&order=name": lambda: hall.videos("name"),
-        "summaries?room=Hall&since=&course=": hall.summaries,
+        "summaries?room=Hall": hall.summaries,
         "trends?room=Hall&by=week": lambda: hall.trends("week"),
         "absences?room=Hall&longer_than=3": lambda: hall.absences(3),
         "zones?room=Hall": hall.zones,

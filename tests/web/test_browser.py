@@ -1,86 +1,30 @@
-import io
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pytest import approx
 
 from lectrack.demo.lecture import RATE, make_lecture
+from lectrack.formats.exports import save_track
 from lectrack.formats.track_csv import read_track
-from lectrack.geometry import iou
 from lectrack.queries import Library
 from lectrack.queries.review import Review
 from lectrack.settings import load_settings
 from lectrack.storage.rooms import RoomProfile
 from tests.flows.lectures import SCRIPTED, record, wait_for
-from tests.queries.lectures import LEFT, PAIR, TEACHER, WALKER, add_lecture, film
+from tests.queries.lectures import LEFT, PAIR, WALKER, add_lecture, film
 from tests.storage.rows import job_of
-from tests.web.browser import FLAGS, dashboard
+from tests.web.browser import (
+    click_at,
+    dashboard,
+    expect_box_on_the_teacher,
+    shows_frame,
+    wait_until_tracked,
+)
 
 pytestmark = pytest.mark.browser
-
-PATIENCE_MS = 30_000
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-
-
-@pytest.fixture
-def page(browser, library):
-    """Fails the test if a script throws, the policy is broken or another host is asked."""
-    faults = []
-    with dashboard(library) as address, browser.new_context(base_url=address) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on(
-            "console", lambda said: "Content Security" in said.text and faults.append(said.text)
-        )
-        page.on("request", lambda asked: asked.url.startswith(address) or faults.append(asked.url))
-        yield page
-    assert faults == []
-
-
-def shows_frame(page, frame):
-    expect(page.locator("#box")).to_have_attribute("data-frame", str(frame))
-
-
-def expect_box_on_the_teacher(page):
-    """Compares the box with the red block that the browser really paints."""
-    picture = page.locator("#picture")
-    picture.evaluate("svg => svg.style.opacity = 0")
-
-    def overlap():
-        pixels = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"), int)
-        ys, xs = np.nonzero(abs(pixels - TEACHER).max(axis=2) < 30)
-        corner = picture.bounding_box()
-        drawn = page.locator("#box").evaluate("box => box.getBoundingClientRect()")
-        box = drawn["x"] - corner["x"], drawn["y"] - corner["y"], drawn["width"], drawn["height"]
-        return len(xs) and iou((xs.min(), ys.min(), np.ptp(xs), np.ptp(ys)), box)
-
-    wait_for(lambda: overlap() > 0.8, seconds=PATIENCE_MS / 1000)
-
-
-def click_at(page, selector, x, y):
-    """At fractions of an SVG's view box."""
-    script = """(svg, [x, y]) => {
-        const { width, height } = svg.viewBox.baseVal;
-        const point = new DOMPoint(x * width, y * height).matrixTransform(svg.getScreenCTM());
-        return [point.x, point.y];
-    }"""
-    page.locator(selector).scroll_into_view_if_needed()
-    page.mouse.click(*page.locator(selector).evaluate(script, [x, y]))
-
-
-def wait_until_tracked(library, video_id):
-    job = wait_for(lambda: (j := job_of(library.archive, video_id)).finished_at and j, seconds=600)
-    assert (job.state, job.cause) == ("done", None)
 
 
 def test_open_a_lecture_and_seek(page):
@@ -149,7 +93,7 @@ def test_a_missing_recording_is_explained(page):
 
 def test_draw_a_zone(page, library):
     page.goto("/room?name=Hall")
-    page.get_by_label("Name").fill("Board <b>")
+    page.get_by_label("Name", exact=True).fill("Board <b>")
     page.get_by_role("button", name="Start drawing").click()
     for corner in [(0.6, 0.6), (0.9, 0.6), (0.9, 0.95), (0.6, 0.95)]:
         click_at(page, "#plan", *corner)
@@ -171,7 +115,7 @@ def test_mark_the_floor_and_move_a_corner_from_the_keyboard(page, library):
     for way in ("Right", "Down", "Left"):
         page.keyboard.press(f"Shift+Arrow{way}")
         page.keyboard.press("Enter")
-    page.get_by_label("corner 1").press("ArrowUp")
+    page.get_by_label("2 m, corner 1").press("ArrowUp")
     wait_for(lambda: (f := library.room("Hall").floor) and f.corners[0][1] < 0.5, seconds=30)
     floor = library.room("Hall").floor
     assert np.ravel(floor.corners) == approx([0.5, 0.49, 0.55, 0.5, 0.55, 0.55, 0.5, 0.55])
@@ -194,6 +138,7 @@ def test_review_from_the_keyboard(page, library, started):
     expect(page.locator("#toast")).to_contain_text("outside From and To")
     for key in ("Shift+ArrowRight", "Enter"):
         page.keyboard.press(key)
+    page.get_by_role("button", name="Add to the track").press("Enter")
     expect(page.locator("#said")).to_contain_text("Teacher pointed out")
 
     review = Review(library.lecture("a"))
@@ -213,11 +158,19 @@ def test_add_truth_and_details(page, library, tmp_path):
     page.get_by_role("button", name="Add truth").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "truth.xml")
     page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#toast")).to_contain_text("lectrack's own track")
+    save_track(replace(WALKER, xywh=WALKER.xywh + 3), tmp_path / "truth.xml")
+    page.locator("input[type=file]").set_input_files(tmp_path / "truth.xml")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#truth-file")).to_contain_text("truth.xml")
     expect(page.get_by_role("row", name="Truth file")).to_contain_text("100%")
     page.get_by_role("button", name="Details").click()
     page.get_by_label("Room", exact=True).fill("Annex")
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="Draw the zones of Annex")).to_be_visible()
+    page.locator("#truth-file").get_by_role("button", name="Remove").click()
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("There is no truth")).to_be_visible()
 
 
 def test_no_page_is_wider_than_a_phone(page, library):
@@ -242,7 +195,7 @@ def test_a_retry_is_processed_with_only_the_dashboard_running(page, library, tmp
     expect(page.locator("section", has_text="Latest lectures")).to_contain_text("e.mp4")
 
 
-def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
+def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path, real_detector):
     """Left alone, the real tracker follows the demo's main figure. The user means the other."""
     lecture = make_lecture(tmp_path / "e.mp4", seconds=36)
     lecture.truth.rename(tmp_path / "main-figure.csv")
@@ -253,11 +206,20 @@ def test_correcting_a_wrongly_chosen_teacher(page, library, tmp_path):
     expect(page.locator("#box")).to_be_hidden()
 
     page.get_by_role("button", name="point out the teacher").click()
-    page.get_by_label("replace them").check()
+    click_at(page, "#picture", 0.1, 0.08)
+    expect(page.locator("#toast")).to_contain_text("nobody was found")
+    assert (job_of(library.archive, "e").state, Review(library.lecture("e")).corrections()) == (
+        "done",
+        [],
+    )
+    page.get_by_role("button", name="point out the teacher").click()
     click_at(page, "#picture", 0.44, 0.5)
+    expect(page.locator("#candidate")).to_be_visible()
+    page.get_by_role("button", name="Replace the track").click()
     expect(page.locator("#job")).to_be_visible()
     wait_until_tracked(library, "e")
     expect(page.locator("#box")).to_be_visible()
+    expect(page.locator("#said")).to_contain_text("The track gained")
     track = library.lecture("e").track
     assert track.box(30 * RATE).contains(0.44 * 960, 0.5 * 540)
     assert track.visible[: 12 * RATE].mean() < 0.1
@@ -286,8 +248,8 @@ def test_each_of_two_presenters_has_a_box_a_page_and_corrections(
     expect(page.locator("#box")).to_have_attribute("x", "144")
     page.get_by_role("link", name="Review").click()
     page.get_by_role("button", name="point out the teacher").click()
-    page.get_by_label("replace them").check()
     page.locator("#picture").click()
+    page.get_by_role("button", name="Replace the track").click()
     expect(page.get_by_role("link", name="Teacher replaced")).to_be_visible()
     (said,) = Review(library.lecture("p").presenter(2)).corrections()
     assert (said.replace, len(started)) == (True, 1)

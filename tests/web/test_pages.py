@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from lectrack.jobs.queue import JobQueue
 from lectrack.queries import Library
+from lectrack.reports import charts, wording
 from lectrack.storage.rooms import RoomProfile
 from lectrack.storage.tables import Night, utc_now
 from lectrack.trajectory import State
 from lectrack.web.app import create_app
-from lectrack.web.pages import charts, wording
 from tests.queries.lectures import LEFT, STILL, add_lecture
 from tests.scripts import Script
 from tests.storage.rows import take
@@ -66,7 +66,7 @@ def test_the_library_is_searched_and_paged(client, library):
 
 def test_a_lecture(client):
     page = text(client, "/lectures/a")
-    for said in ("1 exit, 1 cut", "Left the picture 12 s 20%", "0.6 frame widths", "no truth"):
+    for said in ("1 exit, 1 cut", "Left the picture 12 s 20%", "0.6 picture widths", "no truth"):
         assert said in page
     assert "The job failed. The file is empty." in text(client, "/lectures/d")
 
@@ -86,7 +86,9 @@ def test_lectures_with_no_teacher_or_one_frame(client, library):
 def test_trends_suit_the_span_of_dates(client, library, day, period):
     add_lecture(library.archive, "e", STILL, day)
     assert f"Exits an hour, by {period}" in text(client, "/trends?measure=exits_per_hour")
-    assert "4 Mar: 60.0" in text(client, "/trends?measure=exits_per_hour&teacher=Ada&by=lecture")
+    assert "4 Mar 2024: 60.0" in text(
+        client, "/trends?measure=exits_per_hour&teacher=Ada&by=lecture"
+    )
 
 
 def test_names_stay_text_and_nothing_comes_from_elsewhere(client, library):
@@ -95,9 +97,9 @@ def test_names_stay_text_and_nothing_comes_from_elsewhere(client, library):
     add_lecture(library.archive, "e", STILL, **names)
     add_lecture(library.archive, "f", **names)
     client.post("/api/videos/e/confirmations", json={"start": 0, "end": 5})
-    query = urlencode({"name": NASTY, "search": NASTY})
     pages = [*LISTS, "/room", "/lectures/e", "/lectures/e/review", "/lectures/f"]
     for path in pages:
+        query = urlencode({"name" if path == "/room" else "search": NASTY})
         page = client.get(f"{path}?{query}").raise_for_status().text
         assert "&lt;script&gt;alert" in page and "<script>alert" not in page, path
         assert not re.search(r'(src|href)="(\w+:|//)| style=', page), path
@@ -124,5 +126,5 @@ def test_wording():
 
 @given(st.floats(1e-4, 1e7))
 def test_a_scale_holds_its_highest_column(value):
-    steps = charts.scale_steps([charts.Column("", value)])
+    steps = charts.scale_steps(value)
     assert 3 <= len(steps) <= 6 and steps[-1] >= value * (1 - 1e-6)

@@ -11,7 +11,7 @@ from lectrack.cli import app
 from lectrack.errors import InputError
 from lectrack.formats.exports import load_track, save_track
 from lectrack.queries.review import Review
-from lectrack.storage.rooms import guidance_for
+from lectrack.storage.corrections import guidance_for
 from lectrack.trajectory import State
 from tests.queries.lectures import PAIR, SIZE, STILL, WALKER, add_lecture
 from tests.scripts import Script

@@ -4,7 +4,7 @@ import numpy as np
 
 from lectrack.errors import InputError
 from lectrack.geometry import Box, iou
-from lectrack.guidance import Guidance, Sighting
+from lectrack.guidance import BadSighting, Guidance, Sighting
 from lectrack.models.base import Detections
 from lectrack.tracking.scan.observer import Found, Observer
 from lectrack.tracking.scan.tracklet import Point, Tracklet
@@ -22,17 +22,19 @@ def check_guidance(guidance: Guidance, info: VideoInfo) -> None:
         if sighting.presenter < 1:
             raise InputError("presenters are numbered from 1")
         if not 0 <= time <= end:
-            raise InputError(f"{name} lasts {end:.2f} s, so there is no frame at {time:g} s")
+            raise BadSighting(
+                f"{name} lasts {end:.2f} s, so there is no frame at {time:g} s", sighting
+            )
         if min(box.w, box.h) < 0 or not Box(0, 0, info.width, info.height).contains(*box.centre):
             spelled, size = ",".join(f"{side:g}" for side in box), f"{info.width}×{info.height}"
-            raise InputError(f"the box {spelled} is outside {name}'s {size} frame")
+            raise BadSighting(f"the box {spelled} is outside {name}'s {size} frame", sighting)
 
 
 def look_at(sighting: Sighting, video: Video, observer: Observer) -> Tracklet:
     """A tracklet of one point: the detection that was meant, or else the box as it was drawn."""
     info, time = video.info, sighting.time
     if (frame := frame_alone(video, frame_at(info.times, time))) is None:
-        raise InputError(f"{info.path.name} is damaged at {time:g} s; pick another time")
+        raise BadSighting(f"the recording is damaged at {time:g} s; pick another time", sighting)
     sample, box = (
         Sample.of(frame),
         sighting.box.clipped(info.width, info.height).scaled(1 / info.width),
@@ -43,7 +45,7 @@ def look_at(sighting: Sighting, video: Video, observer: Observer) -> Tracklet:
         found = observer.zoomed(found, box)
         index = _meant(found, box)
     if index is None and not box.area:
-        raise InputError(f"nobody was found where {info.path.name} was clicked at {time:g} s")
+        raise BadSighting(f"nobody was found where the picture was clicked at {time:g} s", sighting)
     if index is None:
         found, index = (
             Found(sample, Detections(np.array([box]), np.ones(1)), pane, observer.scorer),

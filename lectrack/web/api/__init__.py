@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
-from lectrack.web.api import actions, media, questions, review
+from lectrack.web.api import actions, media, questions, reports, review
+from lectrack.web.parameters import check_query
 
 
 @dataclass
@@ -12,6 +13,10 @@ class Refusal:
     detail: str
 
 
-router = APIRouter(prefix="/api", responses={"4XX": {"model": Refusal, "description": "Refused"}})
-for part in (questions, media, review, actions):
+router = APIRouter(
+    prefix="/api",
+    dependencies=[Depends(check_query)],
+    responses={"4XX": {"model": Refusal, "description": "Refused"}},
+)
+for part in (questions, reports, media, review, actions):
     router.include_router(part.router)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from lectrack.jobs.requests import resubmit
@@ -24,6 +24,7 @@ class Details(BaseModel):
     course: OptionalName = None
     room: OptionalName = None
     teacher: OptionalName = None
+    recorded_at: OptionalName = None
 
 
 @router.get("/overview")
@@ -53,7 +54,8 @@ def start_on_the_queue(site: TheSite) -> None:
 
 
 @router.patch("/videos/{id}", status_code=204)
-def set_course_room_and_teacher(site: TheSite, lecture: AnyLecture, details: Details) -> None:
+def set_course_room_teacher_and_time(site: TheSite, lecture: AnyLecture, details: Details) -> None:
+    """What is set holds over the manifest, the path and the platform, until it is set to null."""
     site.library.describe(lecture, **details.model_dump(exclude_unset=True))
     site.background.wake()
 
@@ -64,12 +66,24 @@ def list_rooms(site: TheSite, format: Format = "json") -> Response:
 
 
 @router.get("/room")
-def read_a_room_profile(site: TheSite, name: RoomName) -> RoomProfile:
-    return site.library.room(name)
+def read_a_room_profile(site: TheSite, name: RoomName, response: Response) -> RoomProfile:
+    profile = site.library.room(name)
+    response.headers["ETag"] = f'"{profile.version}"'
+    return profile
 
 
 @router.put("/room", status_code=204)
-def save_a_room_profile(site: TheSite, name: RoomName, profile: RoomProfile) -> None:
-    """The figures of the room's lectures follow."""
-    site.library.save_room(name, profile)
+def save_a_room_profile(
+    site: TheSite,
+    name: RoomName,
+    profile: RoomProfile,
+    setup: Annotated[
+        OptionalName, Query(description="The camera set-up that it was drawn on.")
+    ] = None,
+    if_match: Annotated[str | None, Header(description="The ETag that it was read with.")] = None,
+) -> None:
+    """The figures of its lectures follow. With If-Match, a change made since is a conflict."""
+    site.library.save_room(
+        name, profile, setup, if_match and if_match.removeprefix("W/").strip('"')
+    )
     site.background.wake()

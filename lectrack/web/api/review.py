@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from lectrack.errors import InputError
 from lectrack.formats.truth import write_truth
 from lectrack.jobs.exporting import file_stem
+from lectrack.queries.errors import NotFound
 from lectrack.queries.filter import OptionalName
 from lectrack.queries.review import Review
 from lectrack.storage.tables import Correction
@@ -28,10 +29,13 @@ class Statement(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Click(Statement):
+class Pixel(Statement):
     time: float
     x: float
     y: float
+
+
+class Click(Pixel):
     replace: bool = False
 
 
@@ -59,11 +63,18 @@ def list_corrections(lecture: Tracked) -> list[Correction]:
     return Review(lecture).corrections()
 
 
+@router.post("/person")
+def find_the_person_at_a_pixel(lecture: Tracked, pixel: Pixel) -> dict[str, float]:
+    """Their x, y, w and h; or nothing, if this server has no detector. Nothing is stored."""
+    found = Review(lecture).person_at(pixel.time, pixel.x, pixel.y)
+    return found._asdict() if found else {}
+
+
 @router.post("/sightings", status_code=204)
 def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None:
     """Adds the person at this pixel to the track, or with `replace` tracks them instead.
 
-    The video is tracked again.
+    A click on nobody is refused. Otherwise the video is tracked again.
     """
     Review(lecture).point_out(click.time, click.x, click.y, click.replace)
     site.background.work()
@@ -83,6 +94,12 @@ def remove_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None
     site.background.work()
 
 
+@router.post("/corrections/{number}", status_code=204)
+def undo_the_removal_of_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None:
+    Review(lecture).remove_correction(number, undo=True)
+    site.background.work()
+
+
 @router.post("/confirmations", status_code=204)
 def confirm_a_stretch(lecture: Tracked, span: Confirmed) -> None:
     """Keeps its boxes as truth. If `run` is given, it must still be the current one."""
@@ -92,6 +109,26 @@ def confirm_a_stretch(lecture: Tracked, span: Confirmed) -> None:
 @router.delete("/confirmations/{number}", status_code=204)
 def remove_a_confirmation(lecture: Tracked, number: Number) -> None:
     Review(lecture).remove_confirmation(number)
+
+
+@router.post("/confirmations/{number}", status_code=204)
+def undo_the_removal_of_a_confirmation(lecture: Tracked, number: Number) -> None:
+    Review(lecture).remove_confirmation(number, undo=True)
+
+
+@router.get("/truth/file", response_class=Response)
+def download_the_truth_file(lecture: Tracked) -> Response:
+    """The one that was uploaded, or given to `lectrack process`."""
+    with lecture.archive.truth_file(lecture.video) as path:
+        if path is None:
+            raise NotFound(f"{lecture.video.name} was given no truth file")
+        name = f"{file_stem(lecture.video)}.truth{path.suffix}"
+        return download(path.read_bytes(), name, "application/octet-stream")
+
+
+@router.delete("/truth/file", status_code=204)
+def remove_the_truth_file(site: TheSite, lecture: Tracked) -> None:
+    site.library.remove_truth(lecture)
 
 
 @router.get("/truth", response_class=Response)
@@ -106,7 +143,7 @@ async def upload_a_truth_file(
     site: TheSite,
     lecture: Tracked,
     request: Request,
-    name: Annotated[str, Query(max_length=255, description="For messages.")] = "the file",
+    name: Annotated[str, Query(max_length=255, description="The file's name.")] = "the file",
 ) -> None:
     """The body is the file: our CSV, MOT, CVAT for video, LaSOT or GOT-10k."""
     with TemporaryDirectory(dir=lecture.archive.local_folder(lecture.video.id)) as folder:
@@ -115,6 +152,6 @@ async def upload_a_truth_file(
             async for chunk in request.stream():
                 file.write(chunk)
         try:
-            await run_in_threadpool(site.library.add_truth, lecture, path)
+            await run_in_threadpool(site.library.add_truth, lecture, path, name)
         except InputError as error:
             raise InputError(str(error).replace(str(path), name)) from None

@@ -6,16 +6,15 @@ from fastapi import APIRouter, Request, Response
 
 from lectrack.analytics import summarise
 from lectrack.analytics.occupancy import heat_from_bytes
-from lectrack.analytics.positions import camera_moves
 from lectrack.ingest.files import members_of
 from lectrack.queries import Lecture
 from lectrack.queries.review import Review
+from lectrack.reports import charts
 from lectrack.storage.errors import LostTrack
-from lectrack.storage.names import teachers_in
+from lectrack.storage.names import LABELS, teachers_in
 from lectrack.trajectory import UNCERTAIN_SCORE
 from lectrack.web.context import AnyLecture, Presenter, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
-from lectrack.web.pages import charts
 from lectrack.web.pages.rendering import render
 
 MOST_LISTED = 1000
@@ -42,7 +41,9 @@ def lecture_page(
         **heading,
         **_player(site, lecture),
         summary=summary,
-        camera_moves=camera_moves(lecture.track),
+        names={of: site.library.names(of) for of in LABELS},
+        drawn_elsewhere=bool(site.library.room(lecture.video.room or "").zones)
+        and not summary.zones,
         events=lecture.track.stretches(),
         spots=charts.heat_spots(heat_from_bytes(summary.heat)),
         upload_limit=MAX_TRUTH_BYTES,
@@ -58,8 +59,7 @@ def review_page(request: Request, site: TheSite, lecture: Tracked) -> Response:
         **_heading(site, lecture),
         **_player(site, lecture),
         checks=review.checks(),
-        corrections=review.corrections(),
-        confirmations=review.confirmations(),
+        said=review.statements(),
     )
 
 

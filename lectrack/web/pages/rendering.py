@@ -1,5 +1,6 @@
 """Filling in templates, with everything escaped."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -7,38 +8,28 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lectrack.analytics.occupancy import HEAT_SHAPE
 from lectrack.formats.exports import EXPORTS
+from lectrack.queries.errors import NotFound
+from lectrack.reports.templating import environment
 from lectrack.settings.shell import shell_command
-from lectrack.web.pages import charts, wording
 
 PAGE_ROWS = 25
 
-_templates = Environment(
-    loader=PackageLoader("lectrack.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_templates.filters.update(wording.FILTERS)
-_templates.globals.update(
-    STATES=wording.STATES, EXPORTS=EXPORTS, HEAT_SHAPE=HEAT_SHAPE, scale_steps=charts.scale_steps
-)
+_templates = environment("lectrack.web")
+_templates.globals.update(EXPORTS=EXPORTS)
 
 
 def render(request: Request, name: str, status_code: int = 200, /, **values: Any) -> HTMLResponse:
     def link(path: str = "", **changes: object) -> str:
-        """This page's query, changed, on another path or this one. It starts at page 1."""
-        query = {**request.query_params, "page": None, **changes}
-        return f"{path}?{urlencode({key: value for key, value in query.items() if value})}"
+        """This page's query, changed, from page 1. On another path only its filter is kept."""
+        own = dict.fromkeys(("by", "measure", "period", "sort", "order") if path else ())
+        query = {**request.query_params, "page": None, **own, **changes}
+        return f"{path}?{urlencode({key: value for key, value in query.items() if value}, True)}"
 
     command = partial(shell_command, request.app.state.site.library.archive.settings)
     page = _templates.get_template(f"{name}.html").render(link=link, command=command, **values)
-    return HTMLResponse(page, status_code)
+    return HTMLResponse(page, status_code, {"Cache-Control": "no-store"})  # Back must ask again.
 
 
 @dataclass
@@ -52,6 +43,10 @@ class Paging:
     @property
     def size(self) -> int:
         return PAGE_ROWS
+
+    def check(self, total: int) -> None:
+        if self.page > (last := max(math.ceil(total / PAGE_ROWS), 1)):
+            raise NotFound(f"there is no page {self.page}; the last is page {last}")
 
 
 Paged = Annotated[Paging, Depends()]

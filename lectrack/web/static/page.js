@@ -1,36 +1,53 @@
 // What every page has: requests to the API, messages, and parts that keep themselves up to date.
 
 const REFRESH_MS = 2000;
+const IDLE_REFRESH_MS = 15000;
 const TOAST_MS = 7000;
+const UNDO_MS = 20000;
+const REPEATING = ["ArrowLeft", "ArrowRight", ",", "."]; // Any other key acts once, however long it is held.
 
 export const find = (selector) => document.querySelector(selector);
+export const wait = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
-/** Something to tell the user, and no fault in a script. */
-export class Refusal extends Error {}
+/** Something to tell the user, and no fault in a script. Its status is 0 if no answer came. */
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /** Call the API. A refusal is thrown, and shown to the user unless the caller catches it. */
-export async function request(method, url, body) {
+export async function call(method, url, body, headers = {}) {
   const json = body !== undefined && !(body instanceof Blob);
   // The page's own address may hold a password, which fetch refuses.
   const response = await fetch(new URL(url, location.origin), {
     method,
-    headers: json ? { "Content-Type": "application/json" } : {},
+    headers: json ? { ...headers, "Content-Type": "application/json" } : headers,
     body: json ? JSON.stringify(body) : body,
-  }).catch(() => Promise.reject(new Refusal("The server does not answer.")));
-  const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Refusal(answer?.detail ?? `The server answered ${response.status}.`);
-  return answer;
+  }).catch(() => Promise.reject(new Refusal("The server does not answer.", 0)));
+  if (response.ok) return response;
+  const detail = (await response.json().catch(() => null))?.detail;
+  throw new Refusal(detail ?? `The server answered ${response.status}.`, response.status);
 }
 
+export const request = async (...parts) => (await call(...parts)).json().catch(() => null);
+
 let toastTimer;
-export function say(message, tone = "good") {
+export function say(message, tone = "good", undo = null) {
   const toast = find("#toast");
+  const [text, button] = toast.children;
   toast.className = `toast ${tone}`;
-  toast.textContent = message;
+  text.textContent = message;
+  button.hidden = !undo;
+  button.onclick = () => {
+    toast.togglePopover(false);
+    return undo();
+  };
   toast.togglePopover(false);
   toast.showPopover();
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toast.togglePopover(false), TOAST_MS);
+  toastTimer = setTimeout(() => toast.togglePopover(false), undo ? UNDO_MS : TOAST_MS);
 }
 
 let refreshTimer;
@@ -61,20 +78,43 @@ function swap(fresh) {
 function watch() {
   clearTimeout(refreshTimer);
   if (find("[data-busy]")) refreshTimer = setTimeout(refresh, REFRESH_MS);
+  else if (find("[data-watched]") && !document.hidden) refreshTimer = setTimeout(refresh, IDLE_REFRESH_MS);
 }
 
-/** Run `actions[key]` when that key is pressed outside a field. */
+/** Whether the element with the focus has its own use for a key. */
+function takes(target, key) {
+  if (target.closest("dialog")) return true;
+  if (target.closest(".player")) return false;
+  if (target.matches("[data-time]")) return !/^[a-z ]$/.test(key);
+  if (target.matches("[type=checkbox]")) return key === " ";
+  return target.matches("input, select");
+}
+
+/** Run `actions[key]` when that key is pressed, in either case, unless it is being typed. */
 export function shortcuts(actions) {
-  addEventListener("keydown", (event) => {
-    const action = actions[event.key];
-    const typing = event.target.closest("input:not([type=range]), select, dialog");
-    const pressing = event.key === " " && event.target.closest("button, summary");
+  function actionOf(event) {
+    const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
     const combined = event.ctrlKey || event.metaKey || event.altKey;
-    if (!action || typing || pressing || combined || event.defaultPrevented) return;
-    event.preventDefault();
-    action(event);
+    if (!Object.hasOwn(actions, key) || combined || event.defaultPrevented || takes(event.target, key)) return;
+    event.preventDefault(); // Or Space would also press the button that has the focus.
+    return actions[key];
+  }
+  addEventListener("keyup", actionOf);
+  addEventListener("keydown", (event) => {
+    const action = actionOf(event);
+    if (!event.repeat || REPEATING.includes(event.key)) action?.(event);
   });
 }
+
+// The second half of a double click, or a held Enter, would act on whatever came next.
+function once(event) {
+  if (!(event.detail > 1 || (event.repeat && event.key === "Enter"))) return;
+  if (!event.target.closest("button:not([data-key], [data-repeats])")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+addEventListener("click", once, true);
+addEventListener("keydown", once, true);
 
 addEventListener("unhandledrejection", (event) => {
   say(event.reason.message, "bad");
@@ -83,23 +123,39 @@ addEventListener("unhandledrejection", (event) => {
 
 addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
-  const { method, url, done, opens, closes } = target.closest("button")?.dataset ?? {};
+  const { method, url, done, undo, opens, closes } = target.closest("button")?.dataset ?? {};
   if (opens) document.getElementById(opens).showModal();
   if (method || closes !== undefined) target.closest("dialog")?.close();
   if (!method) return;
   await request(method, url);
-  say(done);
+  say(done, "good", undo && (() => request(undo, url).then(refresh)));
   await refresh();
 });
 
 addEventListener("keydown", ({ key }) => key === "Escape" && find(".menu[open]")?.removeAttribute("open"));
 
-// A form with `data-method` sends its file, or else its fields as JSON, to the API.
+// What was typed into a dialog and not saved is gone when it closes.
+addEventListener("close", ({ target }) => target.querySelector?.("form")?.reset(), true);
+
+addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-pseudonyms]")) return;
+  for (const link of target.closest(".menu").querySelectorAll("a")) {
+    const address = new URL(link.href);
+    target.checked ? address.searchParams.set("pseudonyms", true) : address.searchParams.delete("pseudonyms");
+    link.href = address;
+  }
+});
+
+// A form with `data-method` sends its file, or else its fields as JSON, to the API. A PATCH has
+// only the fields that were changed.
 addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.dataset.method) return;
   event.preventDefault();
   const { file, ...fields } = Object.fromEntries(new FormData(form));
+  for (const { name, value, defaultValue } of form.dataset.method === "PATCH" ? form.elements : []) {
+    if (value === defaultValue) delete fields[name];
+  }
   const query = file ? `?${new URLSearchParams({ name: file.name })}` : "";
   await request(form.dataset.method, form.dataset.url + query, file ?? fields);
   location.reload();
@@ -114,4 +170,6 @@ find("#theme").addEventListener("click", () => {
   localStorage.setItem("theme", (dataset.theme = dark ? "light" : "dark"));
 });
 
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+document.addEventListener("visibilitychange", () => document.hidden || (find("[data-watched]") && refresh()));
 watch();

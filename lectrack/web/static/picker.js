@@ -31,7 +31,7 @@ export function picker(svg, picked) {
   }
 
   svg.addEventListener("click", (event) => {
-    if (!screen.matches(".picking")) return;
+    if (!screen.matches(".picking") || event.detail > 1) return;
     event.preventDefault();
     aim(pointOf(svg, event));
     picked(point);
@@ -40,7 +40,7 @@ export function picker(svg, picked) {
     const moved = nudged(point, event);
     if (!screen.matches(".picking") || !(moved || event.key === "Enter")) return;
     event.preventDefault();
-    moved ? aim(moved) : picked(point);
+    moved ? aim(moved) : event.repeat || picked(point);
   });
   aim([0.5, 0.5]);
 

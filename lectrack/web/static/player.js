@@ -1,11 +1,12 @@
 // The video, with the teacher's box drawn over the frame that is on show, and its timeline.
 
-import { find, request, shortcuts } from "./page.js";
+import { find, request, shortcuts, wait } from "./page.js";
 
 const WINDOW_SECONDS = 30; // Boxes are fetched this much at a time.
 const ROUNDING_SECONDS = 0.002; // Containers and the API round times to the millisecond.
 const NUDGE_SECONDS = 0.001; // Seeks aim this late, or rounding may land on the frame before.
 const POLL_MS = 1000;
+const PATIENCE_MS = 300; // A box that is not replaced within this time is taken away.
 
 const root = find("#player");
 const video = root.querySelector("video");
@@ -20,6 +21,7 @@ let wanted = 0; // The time asked for, while the video is not there to say.
 let shown = 0; // The time of the frame on show.
 let resting = false; // Paused where a seek ended. Browsers do not always report that frame.
 let stopAt = Infinity;
+let staleTimer = null;
 
 export const now = () => (loaded ? video.currentTime : wanted);
 export const frameTime = () => shown;
@@ -62,15 +64,35 @@ function samples(index) {
   return windows.get(index);
 }
 
+/** The box on show belongs to another moment, and is taken away unless the right one comes soon. */
+function expectBox() {
+  staleTimer ??= setTimeout(() => clearBox("Loading"), PATIENCE_MS);
+}
+
+function clearBox(reason) {
+  for (const box of root.querySelectorAll(".box[data-presenter]")) box.setAttribute("visibility", "hidden");
+  find("#status").className = "status key absent";
+  find("#status").textContent = reason;
+}
+
+let retryTimer;
 async function drawBox(time) {
   shown = time;
+  expectBox();
   const index = Math.floor((time + ROUNDING_SECONDS) / WINDOW_SECONDS);
   if (!video.paused && (index + 1) * WINDOW_SECONDS < duration) samples(index + 1);
-  const rows = await samples(index);
+  const rows = await samples(index).catch((error) => {
+    clearBox(error.message);
+    clearTimeout(retryTimer);
+    retryTimer = setTimeout(() => drawBox(shown), 2 * POLL_MS);
+    return [];
+  });
   const rowOf = (number) =>
     rows.findLast((row) => row.time <= time + ROUNDING_SECONDS && (row.presenter ?? 1) === Number(number));
   const sample = rowOf(presenter);
-  if (time !== shown || !sample) return;
+  if (time !== shown || !sample || video.seeking) return;
+  clearTimeout(staleTimer);
+  staleTimer = null;
   for (const box of root.querySelectorAll(".box[data-presenter]")) {
     const { frame, score, x, y, w, h } = rowOf(box.dataset.presenter);
     box.setAttribute("visibility", x === null ? "hidden" : "visible");
@@ -120,16 +142,26 @@ async function load(force = false) {
     while (!playback.ready) {
       cover.hidden = false;
       cover.querySelector("progress").value = playback.progress;
-      await new Promise((resume) => setTimeout(resume, POLL_MS));
+      await wait(POLL_MS);
       playback = await request("POST", `${url}/playback?force=${force}`);
     }
     cover.hidden = true;
-    video.onerror = () => (playback.copy ? fail("This browser cannot play the video.") : load(true));
+    video.onerror = () => recover(playback.copy);
     video.src = `${url}/video?copy=${playback.copy}`;
     loadStills();
   } catch (error) {
-    fail(error.message);
+    if (error.status !== 0) return fail(error.message);
+    clearBox(error.message);
+    setTimeout(load, 2 * POLL_MS, force);
   }
+}
+
+/** A video stops when the network is cut, or when this browser cannot decode it. */
+async function recover(copy) {
+  wanted = now();
+  const reached = await fetch(`${location.origin}/health`).then(() => true, () => false);
+  if (!reached || video.error.code === MediaError.MEDIA_ERR_NETWORK) return wait(POLL_MS).then(() => load());
+  return copy ? fail("This browser cannot play the video.") : load(true);
 }
 
 /** One at a time and only those in sight, so that they never hold up the video. */
@@ -153,7 +185,8 @@ function fail(message) {
   find("#cover").textContent = message;
 }
 
-const remember = () => history.replaceState(null, "", `#t=${Math.max(now() - NUDGE_SECONDS, 0).toFixed(3)}`);
+export const moment = () => `#t=${Math.max(now() - NUDGE_SECONDS, 0).toFixed(3)}`;
+const remember = () => history.replaceState(null, "", moment());
 const recall = (address) => seek(Number(address.match(/#t=(\d+(\.\d+)?)$/)?.[1] ?? now()));
 const enlarge = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
 
@@ -167,6 +200,7 @@ video.addEventListener("pause", () => root.classList.remove("playing"));
 video.addEventListener("volumechange", () => root.classList.toggle("silent", video.muted));
 video.addEventListener("pause", remember);
 video.addEventListener("play", () => (resting = false));
+video.addEventListener("seeking", expectBox);
 video.addEventListener("seeked", () => {
   resting = video.paused;
   drawBox(Math.max(video.currentTime - NUDGE_SECONDS, 0));
@@ -194,4 +228,4 @@ find("#picture").addEventListener("click", () => root.querySelector(".picking") 
 
 recall(location.href);
 load();
-samples(Math.floor(wanted / WINDOW_SECONDS));
+samples(Math.floor(wanted / WINDOW_SECONDS)).catch(() => {});

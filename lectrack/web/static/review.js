@@ -1,11 +1,12 @@
 // Stepping through the stretches worth a look, and saying what is true of each.
 
-import { Refusal, find, refresh, request, say, shortcuts } from "./page.js";
+import { Refusal, find, refresh, request, say, shortcuts, wait } from "./page.js";
 import { picker } from "./picker.js";
 import { clock, duration, frameTime, now, pause, play, seek } from "./player.js";
 
 const NEAR_SECONDS = 3; // A clip begins a little before its stretch, and may stop a little after.
 const CLIP_SECONDS = 8;
+const GLANCE_MS = 1000;
 
 const { url, run, presenter } = find("#player").dataset;
 const [from, to] = [find("#from"), find("#to")];
@@ -58,25 +59,71 @@ async function send(path, body, message) {
   await refresh();
 }
 
+// Confirming moves on to the next stretch, which a second press must not confirm unseen.
+let confirming = false;
 async function confirm() {
-  await send("confirmations", { ...rangeOnShow(), run }, "Confirmed, and kept as truth.");
-  choose(current + 1);
+  const stretch = { ...rangeOnShow(), run };
+  if (confirming) return;
+  confirming = true;
+  try {
+    await send("confirmations", stretch, "Confirmed, and kept as truth.");
+    choose(current + 1);
+    await wait(GLANCE_MS);
+  } finally {
+    confirming = false;
+  }
 }
 
 const picture = find("#picture");
-const pick = picker(picture, ([x, y]) => {
+let pointed = null; // The click whose person is being looked for, or asked about.
+
+const pick = picker(picture, async ([x, y]) => {
   const { width, height } = picture.viewBox.baseVal;
   setPicking(false);
-  const sighting = { time: frameTime(), x: x * width, y: y * height, replace: find("#replace").checked };
-  return send("sightings", sighting, "Saved. The lecture is being tracked again.");
+  const click = (pointed = { time: frameTime(), x: x * width, y: y * height });
+  hint("Looking for the person there.");
+  const found = await request("POST", `${url}/person`, click).finally(() => pointed === click && hint(""));
+  if (pointed !== click) return;
+  if (!find(".verdicts").dataset.asks) return pointOut(false);
+  const side = width / 50;
+  const { w = side, h = side, x: left = click.x - side / 2, y: top = click.y - side / 2 } = found;
+  for (const [name, value] of Object.entries({ x: left, y: top, width: w, height: h })) {
+    find("#candidate").setAttribute(name, value);
+  }
+  ask(true);
+  find("#add").focus({ preventScroll: true });
 });
+
+function hint(text) {
+  find("#pointing").textContent = text;
+  find("#pointing").hidden = !text;
+}
+
+function ask(on) {
+  find("#choice").hidden = !on;
+  find("#answers").hidden = on;
+  find("#candidate").setAttribute("visibility", on ? "visible" : "hidden");
+}
+
+async function pointOut(replace) {
+  const sighting = { ...pointed, replace };
+  setPicking(false);
+  await send("sightings", sighting, "Saved. The lecture is being tracked again.");
+  find(".verdicts").dataset.asks = "yes";
+}
 
 function setPicking(on = find("#point").ariaPressed !== "true") {
   if (on) pause();
+  pointed = null;
+  ask(false);
   find("#point").ariaPressed = String(on);
-  find("#pointing").hidden = find("#instead").hidden = !on;
+  hint(on ? "Click the teacher in the picture, or aim with the arrow keys and press Enter." : "");
   pick(on);
 }
+
+find("#add").addEventListener("click", () => pointOut(false));
+find("#replace").addEventListener("click", () => pointOut(true));
+addEventListener("time", () => pointed && Math.abs(now() - pointed.time) > 1 && setPicking(false));
 
 const actions = {
   c: confirm,

@@ -12,6 +12,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from lectrack.errors import InputError, ModelError, VideoError
+from lectrack.geometry import Box
+from lectrack.guidance import BadSighting
 from lectrack.tracking.steps import Step, StepReport
 from lectrack.trajectory import State, Trajectory
 from lectrack.video.footage import view_named
@@ -34,12 +36,23 @@ def survey(footage, track):
     return track
 
 
+def register(footage, track, heartbeat):
+    return track
+
+
+def person_at(footage, settings, sighting):
+    return Box(sighting.box.x - 20, sighting.box.y - 60, 40, 120)
+
+
 def open_session(footage, settings, guidance, checkpoint=None, progress=None):
     video = view_named(footage, "").parts[0].path
     if "missing" in settings.detector:
         raise ModelError(f"cannot get the model {settings.detector}")
     if any(sighting.box.x > 640 for sighting in guidance.sightings):
         raise InputError("the box is outside the frame")
+    for sighting in guidance.sightings:
+        if sighting.box.x == 640:
+            raise BadSighting("nobody was found", sighting)
     try:
         script = json.loads(video.read_text())
     except ValueError:

@@ -23,7 +23,8 @@ def upgrade() -> None:
         ("run", "flags", sa.String()),
     ):
         op.add_column(table, sa.Column(column, kind, nullable=True))
-    op.create_index(op.f("ix_video_superseded_by"), "video", ["superseded_by"])
+    superseded = sa.text("superseded_by NOT NULL")
+    op.create_index("ix_video_superseded_by", "video", ["superseded_by"], sqlite_where=superseded)
     op.add_column(
         "job", sa.Column("export_only", sa.Boolean(), nullable=False, server_default=sa.false())
     )

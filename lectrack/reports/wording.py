@@ -84,6 +84,14 @@ def cause(video: VideoRow) -> str:
 
 
 @_filter
+def effect(seconds: dict[str, float]) -> str:
+    """What a correction changed. Nothing is said if that is not known."""
+    phrases = {"added": "gained {}", "removed": "lost {}", "moved": "is on somebody else for {}"}
+    parts = [phrases[name].format(lasting(it)) for name, it in seconds.items() if it]
+    return f"The track {', '.join(parts) or 'stayed as it was'}." if seconds else ""
+
+
+@_filter
 def folder(source: str) -> str:
     return source.rpartition("/")[0]
 

@@ -1,7 +1,6 @@
 """The geometry of the charts. Templates turn it into SVG, so no page needs a charting script."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +50,7 @@ def timeline(track: Trajectory, places: Positions) -> Timeline:
 
     # The lowest score of each point's frames, so that a short doubt shows in a long lecture.
     lowest = lines(np.fmin.reduceat(track.score, firsts))
+    across = places.place if places.placed.any() else places.feet
     states = {state.label: track.state == state for state in State if state > State.INTERPOLATED}
     step = next((s for s in TICK_SECONDS if track.duration / s <= MOST_TICKS), TICK_SECONDS[-1])
     return Timeline(
@@ -58,7 +58,7 @@ def timeline(track: Trajectory, places: Positions) -> Timeline:
         confidence="".join(f"M{left:.1f},100 {points}V100z" for left, points in lowest),
         doubt=bands(track.score < UNCERTAIN_SCORE),
         panning=bands(panning(track)),
-        across="".join(f"M{points}" for _, points in lines(places.feet[firsts, 0])),
+        across="".join(f"M{points}" for _, points in lines(across[firsts, 0])),
         ticks=range(0, math.ceil(track.duration * 0.96), step),
     )
 
@@ -86,12 +86,12 @@ def heat_spots(heat: Floats) -> list[Spot]:
 @dataclass(frozen=True)
 class Column:
     label: str
-    value: float | None
+    value: float
 
 
-def scale_steps(columns: Sequence[Column]) -> list[float]:
-    """Round values from 0 up to at least the highest column."""
-    highest = max((column.value or 0 for column in columns), default=0) or 1
+def scale_steps(highest: float) -> list[float]:
+    """Round values from 0 up to at least this one."""
+    highest = highest or 1
     power = 10 ** math.floor(math.log10(highest / 4))
     step = next(power * m for m in (1, 2, 2.5, 5, 10) if power * m * 4 >= highest)
     return [round(step * n, 9) for n in range(math.ceil(highest / step - 1e-9) + 1)]

@@ -1,0 +1,1 @@
+"""Figures for people: their wording, their charts, and reports that stand alone."""
