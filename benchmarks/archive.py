@@ -12,7 +12,8 @@ from typing import Any
 
 import psutil
 
-from lectrack.flows.commands import connected, queue_sources
+from lectrack.flows.commands import queue_sources
+from lectrack.flows.connection import connected
 from lectrack.ingest import recordings
 from lectrack.jobs.attempt import Attempt
 from lectrack.jobs.context import WorkerContext

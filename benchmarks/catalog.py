@@ -17,6 +17,7 @@ import time
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from uuid import uuid4
 
 import av
 import httpx
@@ -24,6 +25,9 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 from playwright.sync_api import sync_playwright
+
+from lectrack.settings.web import Grant
+from lectrack.storage.credentials import create_token
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -41,7 +45,7 @@ from tests.web.browser import FLAGS
 
 TRACKS, ROOMS, COURSES, TEACHERS = 20, 40, 300, 200
 LONGEST = "t0"
-REPEATS = 40
+REPEATS = 20
 FIRST_BOX = "() => document.querySelector('#box[data-frame]') && performance.now()"
 LECTRACK = str(Path(sys.executable).with_name("lectrack"))
 PROFILE = RoomProfile(
@@ -85,6 +89,21 @@ ACROSS = [
     "/room?name=Room {room}",
     "/lectures/t0",
     "/lectures/t0/review",
+]
+FOR_EVERY_ROLE = [
+    "/api/videos",
+    "/api/summaries",
+    "/api/absences?longer_than=30",
+    "/api/trends?by=course",
+    "/api/trends?by=teacher",
+    "/api/zone-trends?by=room",
+    "/library",
+    "/trends",
+]
+GRANTS = [
+    Grant(role="administrator"),
+    Grant(role="researcher", courses=("*",)),
+    Grant(role="teacher", teacher="Teacher 3"),
 ]
 COMMANDS = [
     "query t0 --from 600 --to 660 --format csv",
@@ -209,7 +228,8 @@ def show(name, milliseconds, cpu=""):
     print(f"{median:8.0f} {p95:8.0f} {cpu:>8}  {name}", flush=True)
 
 
-def measure(address):
+def measure(link, tokens):
+    address = link.partition("/?")[0]
     rng = random.Random(1)
 
     def fetch(path):
@@ -218,15 +238,18 @@ def measure(address):
         client.get(path.format(start=start, end=start + 60, **chosen)).raise_for_status()
 
     print(f"{'p50 ms':>8} {'p95 ms':>8} {'CPU ms':>8}")
-    with httpx.Client(base_url=address, timeout=60) as client:
-        for path in ACROSS:
-            report(path, lambda path=path: fetch(path), REPEATS)
+    for role, token in tokens.items():
+        headers = {"Authorization": f"Bearer {token}"}
+        with httpx.Client(base_url=address, timeout=60, headers=headers) as client:
+            for path in ACROSS if role == "administrator" else FOR_EVERY_ROLE:
+                report(f"{role}: {path}", lambda path=path: fetch(path), REPEATS)
     for command in COMMANDS:
         words = [LECTRACK, *command.split()]
         report(f"lectrack {command}", lambda w=words: subprocess.check_output(w), 5)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page, loaded, boxed = browser.new_page(), [], []
+        page.goto(link)
         for _ in range(11):
             page.goto(f"{address}/library")
             page.goto(f"{address}/lectures/{LONGEST}")
@@ -247,8 +270,11 @@ def main():
             if not library.select().count():
                 fill(library, options.lectures)
             print(f"{library.select().count():,} lectures; load average {os.getloadavg()[0]:.1f}")
-        with served() as address:
-            measure(address)
+            tokens = {
+                it.role: create_token(library.archive.catalog, uuid4().hex, it) for it in GRANTS
+            }
+        with served() as link:
+            measure(link, tokens)
 
 
 if __name__ == "__main__":

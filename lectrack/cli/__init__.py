@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lectrack import __version__
-from lectrack.cli import files, learning, maintenance, operations, report, results, track
+from lectrack.cli import files, learning, maintenance, operations, privacy, report, results, track
 from lectrack.errors import LectrackError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (track, files, operations, maintenance, results, report, learning):
+for group in (track, files, operations, maintenance, results, report, privacy, learning):
     app.add_typer(group.app)
 
 

@@ -82,7 +82,7 @@ def _store(settings: Settings) -> str:
 
 
 def _prefect(settings: Settings) -> str:
-    from lectrack.flows.commands import connected
+    from lectrack.flows.connection import connected
     from lectrack.flows.launch import own_server
 
     lasting = own_server()

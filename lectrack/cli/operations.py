@@ -106,7 +106,7 @@ def schedule(
     config: Config = None,
 ) -> None:
     """Have a Prefect server start the nightly run on its workers."""
-    from lectrack.flows.commands import connected
+    from lectrack.flows.connection import connected
     from lectrack.ingest.metadata import Describer
     from lectrack.settings import load_settings
 
@@ -129,7 +129,7 @@ def worker(
     config: Config = None,
 ) -> None:
     """Do the work that a Prefect server hands out, until stopped."""
-    from lectrack.flows.commands import connected
+    from lectrack.flows.connection import connected
 
     with _archive(config, device=device) as archive:
         archive.check()
@@ -188,13 +188,16 @@ def delete(
     config: Config = None,
 ) -> None:
     """Remove everything derived from videos, corrections included. The recordings stay."""
-    from lectrack.flows.commands import delete_videos
+    from lectrack.flows.forgetting import forget_deleted
+    from lectrack.jobs.deleting import delete_lectures
+    from lectrack.storage.audit import local_user
 
     with _archive(config) as archive:
-        found = {video.id: video.name for video in map(archive.find, videos)}
-        delete_videos(archive, found)
-    for video_id, name in found.items():
-        print(f"Deleted all that was derived from {name} ({video_id}).")
+        found = {video.id: video for video in map(archive.find, videos)}
+        delete_lectures(archive, list(found.values()), local_user())
+        for video in found.values():
+            print(f"Deleted all that was derived from {video.name} ({video.id}).")
+        forget_deleted(archive)
 
 
 def _archive(config: Path | None, **flags: object) -> "Archive":

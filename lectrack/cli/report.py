@@ -97,6 +97,7 @@ def report(
         named |= {"since": since, "until": until, "state": state}
         chosen = library.select(video, **_parts(named, where or []))
         chosen = chosen.pseudonymised() if pseudonyms else chosen
+        library.record("exported", f"the report {what}", chosen)
         if what == Report.PAGE:
             _write_page(library, chosen, out, figures)
             return

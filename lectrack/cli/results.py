@@ -54,6 +54,7 @@ def query(
     format = table_format(format, out)
     with open_library(config) as library:
         lecture = library.lecture(video).presenter(presenter)
+        library.record("exported", "the track", lecture)
         if at is not None:
             write_table(
                 lecture.positions(at, every=1, limit=len(lecture.track.presenters)), format, out
@@ -126,6 +127,7 @@ def export(
         with progress_bar(out.name) as progress:
             exporter = Exporter(lecture.track, lecture.video.name, footage, settings, start, end)
             exporter.write(format, out, progress)
+        library.record("exported", format, lecture)
     print(f"Wrote {out}", file=sys.stderr)
 
 
@@ -133,7 +135,7 @@ def export(
 def serve(
     port: Annotated[int | None, typer.Option(help="8470 unless set otherwise.")] = None,
     host: Annotated[
-        str | None, typer.Option(help="127.0.0.1; any other needs LECTRACK_WEB_PASSWORD.")
+        str | None, typer.Option(help="127.0.0.1; any other needs a password or sign-in.")
     ] = None,
     config: Config = None,
 ) -> None:

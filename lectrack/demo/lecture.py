@@ -51,7 +51,7 @@ def make_lecture(video: Path, *, seconds: float = STORY_S, seed: int = 0) -> Lec
     teacher, student = _cast(times, np.random.default_rng(seed))
     scenery, slide = room.room(), room.slide()
     xywh, labelled = np.full((len(times), 4), np.nan), np.ones(len(times), bool)
-    with new_mp4(video) as container:
+    with new_mp4(video, "A generated lecture") as container:
         encoder = Encoder(container, (room.WIDTH, room.HEIGHT), 1 / RATE, "superfast")
         for frame, time in enumerate(times.tolist()):
             if SLIDE_S[0] <= time % STORY_S < SLIDE_S[1]:

@@ -1,28 +1,27 @@
 """The flows as functions to call. Each starts Prefect only when its input is known to be good."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from lectrack.errors import InputError, LectrackError
+from lectrack.flows.connection import connected
+from lectrack.flows.forgetting import forget_deleted
 from lectrack.flows.launch import (
-    START_SERVER,
     absolute,
-    check_temporary_server,
     own_server,
-    prefect_server,
 )
 from lectrack.formats.box_list import ABSENCE_FILES
 from lectrack.formats.tables import check_file
 from lectrack.ingest.intake import Intake
 from lectrack.jobs.context import WorkerContext
+from lectrack.jobs.deleting import erase_excluded
 from lectrack.jobs.discovery import begin_night
 from lectrack.jobs.nights import close_night, load_night, report_stopped
 from lectrack.jobs.queue import JobQueue
 from lectrack.jobs.requests import Request, submit
 from lectrack.jobs.scoring import check_truth
-from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import LostTrack, Unavailable
 from lectrack.storage.tables import Job, JobState, Night
@@ -57,6 +56,15 @@ def queue_sources(
     archive.check()
     for _ in intake.take(found, revive=True):
         progress(len(intake.video_ids) / len(found))
+    erased = erase_excluded(archive)
+    forget_deleted(archive)
+    barred = [
+        *intake.excluded,
+        *(it for it, video_id in intake.video_ids.items() if video_id in erased),
+    ]
+    for lecture in barred:
+        intake.video_ids.pop(lecture, None)
+        problems.append(f"{lecture.uri}: excluded or not opted in; see `lectrack exclude --list`")
     problems += [f"{lecture.uri}: still being written" for lecture in intake.still_changing]
     waiting = []
     for video_id in dict.fromkeys(intake.video_ids.values()):
@@ -87,6 +95,8 @@ def run_night(context: WorkerContext, sources: Sequence[str]) -> Night:
     with ExitStack() as stack:
         try:
             begun = None if own_server() else begin_night(archive, sources, archive.settings)
+            if begun:
+                forget_deleted(archive)
             if begun and not JobQueue(archive).unfinished():
                 with suppress(Unavailable):  # The night has noted that already.
                     archive.sweep()
@@ -100,41 +110,6 @@ def run_night(context: WorkerContext, sources: Sequence[str]) -> Night:
 
         night_id = nightly(sources, night=begun.id if begun else None, context=context)
         return load_night(archive.catalog, night_id)
-
-
-def delete_videos(archive: Archive, video_ids: Collection[str]) -> None:
-    """Remove all that was derived from some videos, Prefect's record of their runs included."""
-    if own_server() or (archive.home / "prefect" / "prefect.db").exists():
-        with connected(archive.settings):
-            from lectrack.tasks.orchestration import forget
-
-            for video_id in video_ids:
-                for each in (video_id, *archive.superseded(video_id)):
-                    forget(each)
-    for video_id in video_ids:
-        archive.delete(video_id)
-
-
-@contextmanager
-def connected(
-    settings: Settings, *, lasting: bool = False, console: bool = False
-) -> Iterator[None]:
-    """A Prefect server that answers. Unless it must be `lasting`, a temporary one will do."""
-    if lasting and not own_server():
-        raise InputError(
-            f"this needs a Prefect server: run `{START_SERVER}`, and set "
-            "PREFECT_API_URL=http://127.0.0.1:4200/api and PREFECT_API_AUTH_STRING=USER:PASSWORD"
-        )
-    with prefect_server(settings, console=console):
-        from lectrack.tasks.orchestration import check_server, prefect_client
-
-        try:
-            check_server()
-        except Unavailable:
-            check_temporary_server()
-            raise
-        with prefect_client():
-            yield
 
 
 def _give_truth(archive: Archive, video_id: str, truth: Path) -> None:

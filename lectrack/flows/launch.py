@@ -7,13 +7,14 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pydantic import SecretStr
 from pydantic_core import to_json
 
 from lectrack.errors import LectrackError
+from lectrack.flows.history import using_history
 from lectrack.settings import Settings
 from lectrack.settings.toml import read_toml
 from lectrack.storage.home import LOG_NAME, private_home
@@ -77,7 +78,10 @@ def prefect_server(settings: Settings, *, console: bool = False) -> Iterator[Non
     if not console:
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
-        with nullcontext() if own_server() else _temporary_server(home):
+        with ExitStack() as stack:
+            if not own_server():
+                stack.enter_context(using_history(home))
+                stack.enter_context(_temporary_server(home))
             if context := sys.modules.get("prefect.context"):
                 context.refresh_global_settings_context()
             yield
@@ -105,6 +109,8 @@ def _temporary_server(home: Path) -> Iterator[None]:
         )
         os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     os.environ["PREFECT_API_AUTH_STRING"] = password
+    # If it dies, each of Prefect's calls would otherwise go on trying for a minute.
+    os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
     os.environ["no_proxy"] = f"127.0.0.1,{os.getenv('no_proxy') or os.getenv('NO_PROXY', '')}"
     _temporary.append(server)
     try:

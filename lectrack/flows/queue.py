@@ -6,10 +6,12 @@ from contextlib import suppress
 
 from prefect import flow, tags
 
+from lectrack.flows.forgetting import forget_deleted
 from lectrack.flows.launch import check_temporary_server, has_temporary_server
 from lectrack.flows.video import process_video
 from lectrack.jobs.attempt import Attempt
 from lectrack.jobs.context import WorkerContext, worker_context
+from lectrack.jobs.deleting import clear_up_after
 from lectrack.jobs.failures import settle
 from lectrack.jobs.isolation import IsolatedTracker
 from lectrack.jobs.nights import close_night
@@ -53,6 +55,7 @@ def work_off(context: WorkerContext) -> None:
                     time.sleep(POLL_SECONDS)
                 else:
                     archive.sweep()
+                    forget_deleted(archive)
                     if night := close_night(archive):
                         summarise(night)
                     return
@@ -72,8 +75,13 @@ def work_off(context: WorkerContext) -> None:
 
 def _attempt(context: WorkerContext, tracker: IsolatedTracker, job: Job) -> None:
     archive = context.archive
-    with suppress(LeaseLost):
+    try:
         attempt = Attempt(archive, tracker, job)
+        if not attempt.may_go_on():
+            return
+    except LeaseLost:
+        return
+    with suppress(LeaseLost):
         log.info("%s: started", attempt)
         with context.watch(attempt.video) as progress, attempt.held(progress):
             try:
@@ -87,5 +95,6 @@ def _attempt(context: WorkerContext, tracker: IsolatedTracker, job: Job) -> None
             except BaseException as error:
                 settle(attempt, error)
     archive.tidy(job.video_id)
+    clear_up_after(archive, attempt.video)
     if has_temporary_server():
         orchestration.prune_runs()

@@ -17,6 +17,7 @@ from lectrack.ingest.platforms import find_lectures
 from lectrack.ingest.registering import Registrar
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
+from lectrack.storage.consent import Rules, file_mark
 from lectrack.storage.names import CELL, LABELS, update_video
 from lectrack.storage.tables import Run, Source, Video
 
@@ -39,6 +40,10 @@ class Intake:
         self.video_ids: dict[FoundLecture, str] = {}
         """The id of each lecture that was taken in."""
         self.still_changing: list[FoundLecture] = []
+        self.excluded: list[FoundLecture] = []
+        """Those that are excluded or not opted in. Their files are not opened."""
+        self.listed: set[str] = set()
+        """Every recording that was found."""
 
     @property
     def undescribed(self) -> list[str]:
@@ -48,14 +53,29 @@ class Intake:
     def find(self, sources: Iterable[str]) -> list[FoundLecture]:
         found = find_lectures(sources, self._settings, self._known.listings, self._problem)
         described = self._describer.describe(self._archive.catalog, found, self._problem)
+        with self._archive.catalog.read() as session:
+            rules = Rules.load(session, self._archive.settings.opt_in)
         for lecture, metadata in described.items():
-            self._details[lecture] = said = metadata.said()
+            self.listed.update(lecture.uris)
+            if not self._may_be_taken(lecture, said := metadata.said(), rules):
+                self.excluded.append(lecture)
+                continue
+            self._details[lecture] = said
             if metadata.recorded_at:
                 said["dated"] = True
             if self._describer.in_use and not said:
                 self._undescribed.add(lecture.uri)
             said |= {CELL + name: value for name, value in metadata.cells}
-        return list(described)
+        return list(self._details)
+
+    def _may_be_taken(self, lecture: FoundLecture, said: dict[str, Any], rules: Rules) -> bool:
+        """A catalogued one is: its details are brought up to date, and they decide."""
+        files, marks = [it.file for it in lecture.tracked], self._known.excluded
+        if marks and any(file_mark(it.uri, it.stamp) in marks for it in files):
+            return False
+        return rules.allow(said) or all(
+            (it := self._known.file(file)) and it.video_id for file in files
+        )
 
     def is_known(self, lecture: FoundLecture) -> bool:
         return all(self._known.file(member.file) for member in lecture.tracked)
@@ -72,7 +92,10 @@ class Intake:
         readers = ThreadPoolExecutor(READERS)
         try:
             for lecture, readable in zip(changed, readers.map(self._read, changed), strict=True):
-                if readable:
+                if readable and self._is_a_copy_of_an_excluded_one(lecture):
+                    self.excluded.append(lecture)
+                    self._undescribed.discard(lecture.uri)
+                elif readable:
                     for fault in lecture.faults:
                         self._problem(fault)
                     export = lecture.uri in self._exports
@@ -91,6 +114,10 @@ class Intake:
         self._follow_changes(Known(self._archive.catalog) if changed else self._known)
         self.video_ids |= wholes
         self._drop(registrar.overwritten)
+
+    def _is_a_copy_of_an_excluded_one(self, lecture: FoundLecture) -> bool:
+        digests = (self._digests[it.file.uri] for it in lecture.tracked)
+        return any(file_mark(it) in self._known.excluded for it in digests)
 
     def _recall(self, lecture: FoundLecture, revive: bool) -> bool:
         """Whether the catalog has it just as it is, or has deleted it."""

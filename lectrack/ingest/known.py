@@ -8,6 +8,7 @@ from sqlmodel import select
 from lectrack.ingest.lectures import FoundLecture, Listing
 from lectrack.ingest.recordings import Recording
 from lectrack.storage.catalog import Catalog
+from lectrack.storage.consent import excluded_files
 from lectrack.storage.names import CELL
 from lectrack.storage.tables import ManifestCell, Source, Video
 
@@ -25,6 +26,7 @@ class Known:
             self.files = {uri: KnownFile(*rest) for uri, *rest in rows}
             videos = session.connection().execute(select(Video)).mappings()
             self.videos: dict[str, dict[str, Any]] = {row["id"]: dict(row) for row in videos}
+            self.excluded = excluded_files(session)
             cells = select(ManifestCell.video_id, ManifestCell.name, ManifestCell.value)
             for video_id, name, value in session.exec(cells):
                 self.videos[video_id][CELL + name] = value

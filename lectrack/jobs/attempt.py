@@ -13,6 +13,7 @@ import numpy as np
 from lectrack.errors import VideoError
 from lectrack.ingest.files import local_footage, local_path, members_of, verify
 from lectrack.jobs import regrouping
+from lectrack.jobs.deleting import erase_excluded
 from lectrack.jobs.exporting import deliver
 from lectrack.jobs.isolation import IsolatedTracker, Position
 from lectrack.jobs.publishing import Result, publish
@@ -21,6 +22,7 @@ from lectrack.jobs.requests import settings_for
 from lectrack.settings.operations import decisive
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.storage.archive import Archive
+from lectrack.storage.consent import Rules
 from lectrack.storage.corrections import guidance_for
 from lectrack.storage.errors import LeaseLost, MissingObject, Unavailable
 from lectrack.storage.tables import Job, JobState, Video
@@ -78,6 +80,8 @@ class Attempt:
         """Keep the lease alive, and afterwards leave nothing of the video on this machine."""
 
         def note(share: float) -> None:
+            if self._lost:  # A job that was deleted stops now, and not at the end of its step.
+                raise self._lost
             self.progress = share
             on_progress(share)
 
@@ -90,6 +94,17 @@ class Attempt:
             over.set()
             self.tracker.close()
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def may_go_on(self) -> bool:
+        """An exclusion or the opt-in mode may have come since the job was queued."""
+        with self.archive.catalog.read() as session:
+            rules = Rules.load(session, self.settings.opt_in)
+        if rules.exclusions(details := self.video.model_dump()):
+            erase_excluded(self.archive)
+        elif not rules.allow(details):
+            cause = "not opted in; see `lectrack opt-in`, or delete the lecture"
+            JobQueue(self.archive).fail(self.lease, cause, transient=True)
+        return rules.allow(details)
 
     def fetch(self) -> None:
         self._footage = local_footage(self.archive, self.video, self._folder)

@@ -7,6 +7,8 @@ from sqlmodel import select
 
 from lectrack.errors import LectrackError
 from lectrack.ingest.intake import Intake
+from lectrack.jobs import retention
+from lectrack.jobs.deleting import erase_excluded
 from lectrack.jobs.nights import failure_line, save_night
 from lectrack.jobs.queue import JobQueue, among
 from lectrack.settings.operations import OperationSettings
@@ -36,7 +38,7 @@ def begin_night(
         archive.check()
         intake = Intake(archive, settings, night.problems.append)
         found, now = intake.find(sources), time.time()
-        night.found = len(found)
+        night.found = len(found) + len(intake.excluded)
         ready = [
             lecture
             for lecture in found
@@ -46,6 +48,10 @@ def begin_night(
         for video_id in intake.take(ready):
             night.queued += queue.offer([video_id])
             on_queued()
+        night.excluded = len(intake.excluded) + len(erase_excluded(archive))
+        if archive.settings.keep_without_recording_days:
+            retention.note_missing(archive, sources, intake.listed)
+        retention.expire(archive, retention.expiring(archive))
         night.queued += queue.offer(intake.video_ids.values())
         night.problems += _copies_of_failures(archive, intake)
         night.unsettled = len(found) - len(ready) + len(intake.still_changing)

@@ -24,6 +24,8 @@ def headline(night: Night) -> str:
     counts = [f"{night.queued} queued", f"{night.done} done", f"{night.failed} failed"]
     if night.unsettled:
         counts.append(f"{night.unsettled} left as still being written (see quiet_seconds)")
+    if night.excluded:
+        counts.append(f"{night.excluded} excluded or not opted in")
     if night.undescribed:
         counts.append(f"{night.undescribed} not in the manifest or the path pattern")
     return f"Lectures: {night.found} found, {', '.join(counts)}"

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import uuid4
 
 import psutil
@@ -176,7 +177,7 @@ def end(job: Job, state: JobState, now: datetime, cause: str | None = None) -> N
     job.lease = job.checkpoint_key = None
 
 
-def among(column: str, video_ids: Iterable[str]) -> ColumnElement[bool]:
+def among(column: Any, video_ids: Iterable[str]) -> ColumnElement[bool]:
     """An IN test for any number of ids, of which databases take only so many as parameters."""
     return col(column).in_(bindparam(None, list(video_ids), String, literal_execute=True))
 

@@ -22,6 +22,8 @@ TABLES = {
     "Moves": rows.MoveRow,
     "Accuracy": rows.AccuracyRow,
     "Rooms": rows.RoomRow,
+    "Exclusions and opt-ins": rows.ConsentRow,
+    "Audit log": rows.AuditRow,
 }
 
 

@@ -9,3 +9,7 @@ class NotFound(InputError):
 
 class Conflict(InputError):
     """A change contradicts an earlier one, or rests on a result that has been replaced."""
+
+
+class Forbidden(InputError):
+    """The viewer's role does not allow it."""

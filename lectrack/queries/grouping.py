@@ -33,9 +33,10 @@ _TAKEN = {
 Grouping = str | Sequence[str]
 
 
-def manifest_columns(session: Session) -> dict[str, str]:
+def manifest_columns(session: Session, among: tuple[Any, ...]) -> dict[str, str]:
     """The stored names by those that queries use, which differ where one of ours is in the way."""
-    stored = session.exec(select(ManifestCell.name).distinct().order_by(ManifestCell.name))
+    names = select(ManifestCell.name).distinct().order_by(ManifestCell.name)
+    stored = session.exec(names.join(Video).where(*among) if among else names)
     return {_query_name(name): name for name in stored}
 
 

@@ -21,6 +21,7 @@ from lectrack.queries.pseudonyms import Pseudonyms
 from lectrack.queries.table import Columns, Row, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.results import read_result
+from lectrack.storage.rooms import load_room
 from lectrack.storage.setups import layout_for, place
 from lectrack.storage.tables import CoTeacher, Placement, Run, Video
 from lectrack.trajectory import State, Trajectory
@@ -60,7 +61,7 @@ class Lecture:
 
     def pseudonymised(self) -> "Lecture":
         """Files that are made from it carry a pseudonym in place of its name."""
-        video = Pseudonyms.of_archive(self.archive).video(self.video)
+        video = Pseudonyms.of_archive(self.archive, ()).video(self.video)
         return replace(self, video=video)
 
     @cached_property
@@ -86,6 +87,12 @@ class Lecture:
     @cached_property
     def layout(self) -> Layout:
         return layout_for(self.archive, self.placement)
+
+    @property
+    def misses_its_rooms_zones(self) -> bool:
+        """They were drawn for another camera set-up."""
+        with self.archive.catalog.read() as session:
+            return bool(load_room(session, self.video.room).zones) and not self.layout.zones
 
     @cached_property
     def places(self) -> Positions:

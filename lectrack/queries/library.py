@@ -1,6 +1,7 @@
 """The way in to everything that has been processed."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import fields, replace
 from datetime import datetime
 from pathlib import Path
@@ -13,16 +14,20 @@ from lectrack.errors import InputError
 from lectrack.ingest.edits import edit_details
 from lectrack.ingest.files import verify
 from lectrack.jobs.scoring import check_truth, remove_truth, rescore
-from lectrack.queries.errors import Conflict, NotFound
+from lectrack.queries.access import Right, Viewer
+from lectrack.queries.errors import Conflict, Forbidden, NotFound
 from lectrack.queries.filter import UNNAMED, Filter
 from lectrack.queries.grouping import manifest_columns
 from lectrack.queries.lecture import Lecture
+from lectrack.queries.pseudonyms import Pseudonyms
 from lectrack.queries.rows import RoomRow
 from lectrack.queries.selection import Selection
 from lectrack.queries.table import Table
 from lectrack.settings import Settings, load_settings
 from lectrack.settings.toml import first_fault
+from lectrack.storage import audit
 from lectrack.storage.archive import Archive
+from lectrack.storage.consent import Rules
 from lectrack.storage.errors import FileGone
 from lectrack.storage.names import LABELS, Spellings, name_key, names_in_use
 from lectrack.storage.objects import S3_SCHEME
@@ -36,10 +41,16 @@ PICTURES_TRIED = 50
 
 
 class Library:
-    """Opens the catalog and the store that the settings name. Threads may share it."""
+    """Opens the catalog and the store that the settings name. Threads may share it.
+
+    Whoever can open those is an administrator. `viewed_by` gives anybody else their part.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.archive = Archive(settings or load_settings())
+        self.viewer = Viewer.administrator(audit.local_user())
+        self._scope: tuple[Any, ...] = ()
+        self._pseudonyms: Pseudonyms | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -47,15 +58,39 @@ class Library:
     def __exit__(self, *error: object) -> None:
         self.archive.catalog.close()
 
+    def viewed_by(self, viewer: Viewer) -> "Library":
+        """For one request. To it, a lecture outside the viewer's scope does not exist."""
+        view = copy(self)
+        with self.archive.catalog.read() as session:
+            view.viewer, view._scope = viewer, viewer.scope(session)
+        if viewer.role == "researcher":
+            view._pseudonyms = Pseudonyms.of_archive(self.archive, ("teacher",))
+        return view
+
     def lecture(self, video: str | Path) -> Lecture:
-        """The lecture with this id, file name or path."""
+        """The lecture with this id or, for an administrator, this file name or path."""
+        if not self.viewer.may(Right.ADMINISTER):
+            return self.by_id(str(video))
         return Lecture(self.archive, self.archive.find(str(video)))
 
     def by_id(self, video_id: str) -> Lecture:
         with self.archive.catalog.read() as session:
-            if video := session.get(Video, video_id):
-                return Lecture(self.archive, video)
-        raise NotFound("there is no such video")
+            video = session.exec(select(Video).where(Video.id == video_id, *self._scope)).first()
+        if video is None:
+            raise NotFound("there is no such video")
+        return Lecture(self.archive, self._pseudonyms.video(video) if self._pseudonyms else video)
+
+    def record(
+        self, action: audit.Action, what: str | None, subject: Lecture | Selection | None = None
+    ) -> None:
+        """Note in the audit log what the viewer did."""
+        video_id = (
+            subject.video.id if isinstance(subject, Lecture) else subject and subject.filter.video
+        )
+        with self.archive.catalog.read() as session:
+            video = session.get(Video, video_id) if video_id else None  # With its real names.
+        teachers = subject.teachers() if isinstance(subject, Selection) else ()
+        audit.record(self.archive.catalog, self.viewer.name, action, what, video, teachers)
 
     def select(self, /, video: str | Path | None = None, **parts: Any) -> Selection:
         """The lectures that pass a `Filter`, given by its parts or by the manifest's columns.
@@ -75,30 +110,61 @@ class Library:
             wanted = Filter(video=found, **parts, cells=cells)
         except ValidationError as error:
             raise InputError(": ".join(first_fault(error)).removeprefix("cells.")) from None
-        return Selection(self.archive, self._spelled(wanted))
+        wanted = self._spelled(self._unmasked(wanted))
+        return Selection(
+            self.archive, wanted, True, self._pseudonyms, self._scope, self.manifest_columns
+        )
 
     def names(self, of: str) -> list[str]:
         """The courses, rooms or teachers, or the values of a column of the manifest."""
+        column = None if of in LABELS else self.manifest_columns().get(of)
         with self.archive.catalog.read() as session:
-            if of in LABELS:
-                return sorted(names_in_use(session, of), key=sort_key)
-            return sorted(_values(session, manifest_columns(session).get(of)), key=sort_key)
+            found = (
+                names_in_use(session, of, self._scope)
+                if of in LABELS
+                else self._values(session, column)
+            )
+        if self._pseudonyms:
+            found = [str(self._pseudonyms.of(of, it)) for it in found]
+        return sorted(found, key=sort_key)
 
     def manifest_columns(self) -> dict[str, str]:
+        """A researcher has only those that were granted, since one may name people."""
         with self.archive.catalog.read() as session:
-            return manifest_columns(session)
+            found = manifest_columns(session, self._scope)
+        if self._pseudonyms and self.viewer.grant:
+            return {name: it for name, it in found.items() if name in self.viewer.grant.columns}
+        return found
+
+    def _values(self, session: Session, column: str | None) -> list[str]:
+        values = select(ManifestCell.value).where(ManifestCell.name == column).distinct()
+        return list(session.exec(values.join(Video).where(*self._scope) if self._scope else values))
+
+    def _unmasked(self, wanted: Filter) -> Filter:
+        """Asking by a real name would show whose a pseudonym is."""
+        if self._pseudonyms is None:
+            return wanted
+        if wanted.search:
+            raise Forbidden("a researcher cannot search, as that goes by the real names")
+        if wanted.named_teacher is None:
+            return wanted
+        with self.archive.catalog.read() as session:
+            real = names_in_use(session, "teacher", self._scope)
+        for name in real:
+            if name_key(str(self._pseudonyms.of("teacher", name))) == name_key(
+                wanted.named_teacher
+            ):
+                return replace(wanted, teacher=name)
+        raise InputError("teacher: should be one of the pseudonyms that the lists show")
 
     def _spelled(self, wanted: Filter) -> Filter:
         """With each name as the catalog spells it."""
         given = tuple(it for it in LABELS if getattr(wanted, it) not in (None, UNNAMED))
         with self.archive.catalog.read() as session:
-            spellings = Spellings(session, given)
-            cells = {
-                name: next(
-                    (it for it in _values(session, name) if name_key(it) == name_key(text)), text
-                )
-                for name, text in wanted.cells.items()
-            }
+            spellings, cells = Spellings(session, given, self._scope), dict(wanted.cells)
+            for name, text in wanted.cells.items():
+                same = (it for it in self._values(session, name) if name_key(it) == name_key(text))
+                cells[name] = next(same, text)
         names: dict[str, Any] = {
             it: spellings.spell(it, getattr(wanted, it)) or getattr(wanted, it) for it in given
         }
@@ -106,6 +172,7 @@ class Library:
 
     def rooms(self) -> Table[RoomRow]:
         """Each room that has a lecture or a profile, with the id of its latest tracked lecture."""
+        self.viewer.require(Right.ADMINISTER)
         lectures = select(Video.room, func.count()).where(is_listed())
         with self.archive.catalog.read() as session:
             counts = dict(session.exec(lectures.group_by(Video.room)).all())
@@ -125,6 +192,7 @@ class Library:
         return Table(RoomRow, found)
 
     def room(self, name: str) -> RoomProfile:
+        self.viewer.require(Right.ADMINISTER)
         with self.archive.catalog.read() as session:
             return load_room(session, name)
 
@@ -136,6 +204,7 @@ class Library:
         `setup` is the camera set-up on whose picture it was drawn, if that changes. `was` is the
         `version` of the profile that this one was made from.
         """
+        self.viewer.require(Right.ADMINISTER)
         with self.archive.catalog.write() as session:
             if was not in (None, load_room(session, name).version):
                 raise Conflict("the room has been changed elsewhere; load it again")
@@ -146,6 +215,7 @@ class Library:
 
     def setups(self, room: str) -> dict[str, int]:
         """How many lectures each of a room's camera set-ups has. Its drawings are on the first."""
+        self.viewer.require(Right.ADMINISTER)
         with self.archive.catalog.read() as session:
             return setups_of(session, room)
 
@@ -153,6 +223,7 @@ class Library:
         self, room: str, setup: str | None = None, in_buckets: bool = True
     ) -> Lecture | None:
         """The latest tracked lecture of a set-up whose recording is still there."""
+        self.viewer.require(Right.ADMINISTER)
         query = select(Video).join(Run).where(Video.room == room, is_listed())
         if not in_buckets:
             query = query.where(~col(Video.uri).startswith(S3_SCHEME))
@@ -173,21 +244,21 @@ class Library:
 
         What is set here holds over its manifest, path and platform, until it is set to None.
         """
+        self.viewer.require(Right.ADMINISTER)
+        with self.archive.catalog.read() as session:
+            if Rules.load(session).exclusions(details):
+                raise Conflict("that name is excluded; delete this lecture, or lift the exclusion")
         edit_details(self.archive, lecture.video.id, details)
 
     def add_truth(self, lecture: Lecture, path: Path, name: str | None = None) -> None:
         """Score this run and every later one against a truth file, if it fits the video."""
+        self.viewer.require(Right.CORRECT)
         check_truth(self.archive, lecture.video.id, path)
         self.archive.save_truth(lecture.video.id, name or path.name, path.read_bytes())
         rescore(self.archive, lecture.video.id)
 
     def remove_truth(self, lecture: Lecture) -> None:
+        self.viewer.require(Right.CORRECT)
         if not lecture.video.truth_key:
             raise NotFound(f"{lecture.video.name} was given no truth file")
         remove_truth(self.archive, lecture.video.id)
-
-
-def _values(session: Session, column: str | None) -> list[str]:
-    return list(
-        session.exec(select(ManifestCell.value).where(ManifestCell.name == column).distinct())
-    )

@@ -405,3 +405,33 @@ class RoomRow(Described):
     """Whether it has a floor rectangle, and so metres."""
     latest: str | None
     """The id of its latest tracked lecture."""
+
+
+@dataclass(frozen=True)
+class ConsentRow(Described):
+    """A name that is excluded, or opted in."""
+
+    label: str
+    """teacher, course or room."""
+    name: str
+    """As it was given."""
+    since: datetime
+    """When it was listed."""
+
+
+@dataclass(frozen=True)
+class AuditRow(Described):
+    """Something that was done."""
+
+    at: datetime
+    """When, on the classroom's clock."""
+    who: str
+    """A user, a token, the user of a command, or retention."""
+    action: str
+    """Such as watched, exported, corrected, excluded or deleted."""
+    what: str | None
+    """More exactly."""
+    lecture: str | None
+    """Its name, if it was done to one lecture."""
+    video: str | None
+    """That lecture's id."""

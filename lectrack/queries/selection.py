@@ -1,7 +1,7 @@
 """Questions about many lectures at once. They are answered in SQL, and read no trajectory."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import partial
@@ -21,7 +21,6 @@ from lectrack.queries.grouping import (
     Grouping,
     Keys,
     Measurements,
-    manifest_columns,
     named_rows,
 )
 from lectrack.queries.pseudonyms import Pseudonyms
@@ -84,6 +83,10 @@ class Selection:
     wait: bool = True
     """Whether figures that a change of room has outdated are first redone, or left out."""
     pseudonyms: Pseudonyms | None = None
+    scope: tuple[Any, ...] = ()
+    """The viewer's, which every query is held to."""
+    columns: Callable[[], Mapping[str, str]] = dict
+    """Gives the manifest's columns that the viewer may use."""
     _measured: list[Measurements] = field(default_factory=list, init=False, repr=False)
     """A selection that does not wait is for one page, whose groupings share what was read."""
 
@@ -93,6 +96,10 @@ class Selection:
 
     def count(self) -> int:
         return int(self._rows(self._select(func.count()))[0][0])
+
+    def teachers(self) -> list[str | None]:
+        """For the audit log: their real names, as the lectures have them."""
+        return [it for (it,) in self._rows(self._select(Video.teacher).distinct())]
 
     def dates(self) -> tuple[date | None, date | None]:
         """The days of the first and the last tracked lecture."""
@@ -233,7 +240,7 @@ class Selection:
             refresh(self.archive, video_id)
 
     def _conditions(self) -> list[Any]:
-        return self.filter.conditions()
+        return [*self.scope, *self.filter.conditions()]
 
     def _select(self, *columns: Any) -> Any:
         return sa.select(*columns).select_from(Video).where(*self._conditions())
@@ -282,10 +289,7 @@ class Selection:
         return replace(table, notes=tuple(notes))
 
     def _keys(self, by: tuple[Grouping, ...]) -> Keys:
-        if all(it in KEYS for it in by):
-            return Keys.of(by, {})
-        with self.archive.catalog.read() as session:
-            return Keys.of(by, manifest_columns(session))
+        return Keys.of(by, {} if all(it in KEYS for it in by) else self.columns())
 
     def _measure(self, keys: Keys, numbers: dict[str, Any], texts: dict[str, Any]) -> Measurements:
         self._refresh()

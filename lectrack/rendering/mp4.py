@@ -30,11 +30,11 @@ SMPTE170M = 6
 
 
 @contextmanager
-def new_mp4(path: Path) -> Iterator[OutputContainer]:
+def new_mp4(path: Path, comment: str = EXPORT_MARK) -> Iterator[OutputContainer]:
     options = {"movflags": "+faststart"}
     try:
         with replacing(path) as draft, av.open(f"file:{draft}", "w", "mp4", options) as container:
-            container.metadata["comment"] = EXPORT_MARK
+            container.metadata["comment"] = comment
             yield container
     except av.FFmpegError as error:
         raise LectrackError(f"{path}: cannot be written: {error.strerror}") from error

@@ -12,6 +12,7 @@ from lectrack.errors import InputError
 from lectrack.settings.exports import ExportSettings
 from lectrack.settings.movement import MovementSettings
 from lectrack.settings.operations import OperationSettings
+from lectrack.settings.privacy import PrivacySettings
 from lectrack.settings.toml import first_fault, read_toml, suggestion
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.settings.web import WebSettings
@@ -31,7 +32,13 @@ def _default_home() -> Path:
 
 
 class Settings(
-    BaseSettings, TrackingSettings, OperationSettings, ExportSettings, MovementSettings, WebSettings
+    BaseSettings,
+    TrackingSettings,
+    OperationSettings,
+    ExportSettings,
+    MovementSettings,
+    PrivacySettings,
+    WebSettings,
 ):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True

@@ -157,9 +157,20 @@ class Archive:
             with suppress(FileNotFoundError):
                 if folder not in known or time.time() - folder.stat().st_mtime > KEEP_LOCAL_SECONDS:
                     shutil.rmtree(folder)
+        for path in self.old_previews():
+            path.unlink(missing_ok=True)
         for folder in attempts:
             if folder.suffix[1:] not in leases:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def old_previews(self) -> list[Path]:
+        """This machine's files that are older than `keep_previews_days`."""
+        days, found = self.settings.keep_previews_days, []
+        for path in self.home.glob("local/*/**/*") if days else ():
+            with suppress(FileNotFoundError):
+                if path.is_file() and time.time() - path.stat().st_mtime > (days or 0) * 86_400:
+                    found.append(path)
+        return found
 
     def superseded(self, video_id: str) -> list[str]:
         """The ids of the parts, views and earlier versions that a lecture took the place of."""
@@ -208,4 +219,5 @@ def _current(session: Session, video: Video) -> Video:
 def _copies(session: Session, name: str) -> list[Video]:
     """The videos of which a file with this name is a copy."""
     named = col(Source.uri).endswith(f"/{name}", autoescape=True)
-    return list(session.exec(select(Video).join(Source).where(named).distinct()))
+    copied = col(Video.id).in_(select(Source.video_id).where(named))
+    return list(session.exec(select(Video).where(copied)))

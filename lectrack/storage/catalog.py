@@ -15,7 +15,7 @@ from lectrack.storage.errors import Unavailable
 from lectrack.storage.tables import utc_now
 
 VERSION_TABLE = "lectrack_version"
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration. Knowing it saves importing Alembic when the catalog is up to date."""
 BUSY_SECONDS = 30
 """How long a write waits for another, and a connection for a silent server."""
@@ -77,6 +77,12 @@ class Catalog:
     def clock(self) -> datetime:
         with self.read() as session:
             return self.now(session)
+
+    def drop_history(self) -> None:
+        """SQLite's write-ahead log holds deleted rows until it is emptied."""
+        if self.sqlite:
+            with self._session() as session:
+                session.connection().exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

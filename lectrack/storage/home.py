@@ -2,6 +2,7 @@
 
 import logging
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 from logging.handlers import WatchedFileHandler
 from pathlib import Path
@@ -46,3 +47,18 @@ def log_to(home: Path) -> None:
         earlier.close()
     log.handlers, log.propagate = [file], False
     log.setLevel(logging.INFO)
+
+
+def scrub_log(home: Path, mentions: Collection[str]) -> None:
+    """Take out the lines that hold any of these. It is done in place, as others may be writing."""
+    wanted = [it.encode(errors="backslashreplace") for it in mentions]
+    for path in home.glob(f"{LOG_NAME}*"):
+        with path.open("r+b") as file:
+            text = file.read()
+            if present := [it for it in wanted if it in text]:
+                lines = text.splitlines(keepends=True)
+                kept = [line for line in lines if not any(it in line for it in present)]
+                kept.append(file.read())
+                file.seek(0)
+                file.writelines(kept)
+                file.truncate()

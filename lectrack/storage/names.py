@@ -23,9 +23,11 @@ def teachers_in(text: str | None) -> list[str]:
     return [name.strip() for name in (text or "").split(";") if name.strip()]
 
 
-def names_in_use(session: Session, label: Label) -> list[str]:
+def names_in_use(session: Session, label: Label, among: tuple[Any, ...] = ()) -> list[str]:
     column = getattr(Video, label)
-    query = select(column).where(column != "", col(Video.superseded_by).is_(None)).distinct()
+    query = (
+        select(column).where(column != "", col(Video.superseded_by).is_(None), *among).distinct()
+    )
     values = session.exec(query).all()
     names = {name for it in values for name in teachers_in(it)} if label == "teacher" else values
     return sorted(names)
@@ -34,9 +36,11 @@ def names_in_use(session: Session, label: Label) -> list[str]:
 class Spellings:
     """Spells a name as the catalog does, or as it was first given here."""
 
-    def __init__(self, session: Session, labels: tuple[Label, ...] = LABELS) -> None:
-        names = {label: names_in_use(session, label) for label in labels}
-        if "room" in names:
+    def __init__(
+        self, session: Session, labels: tuple[Label, ...] = LABELS, among: tuple[Any, ...] = ()
+    ) -> None:
+        names = {label: names_in_use(session, label, among) for label in labels}
+        if "room" in names and not among:
             names["room"] += session.exec(select(Room.name))
         self._exact = {(label, name) for label in labels for name in names[label]}
         self._known = {(label, name_key(name)): name for label in labels for name in names[label]}

@@ -59,6 +59,8 @@ class Video(SQLModel, table=True):
     truth_key: str | None = None
     """The object that holds the truth file given for this video, as it was given."""
     added_at: datetime = Field(default_factory=utc_now)
+    missing_since: datetime | None = None
+    """When a night first found its recording gone. It is kept only if retention needs it."""
     edited: list[str] = Field(default_factory=list, sa_type=JSON)
     """The fields that a person has set. No manifest, pattern or platform changes those."""
     words: str = ""
@@ -368,6 +370,8 @@ class Night(SQLModel, table=True):
     queued: int = 0
     unsettled: int = 0
     """Files left for the next night, as they were still being written."""
+    excluded: int = 0
+    """Lectures passed over, as they are excluded or not opted in."""
     undescribed: int = 0
     """Files that neither the path pattern nor the manifest fits."""
     undescribed_files: list[str] = Field(default_factory=list, sa_type=JSON)
@@ -386,3 +390,57 @@ class Secret(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     value: bytes
+
+
+class Credential(SQLModel, table=True):
+    """See `storage.credentials`."""
+
+    digest: str = Field(primary_key=True)
+    kind: str
+    """Either "token", or the way in which a session began."""
+    name: str
+    details: dict[str, Any] = Field(sa_type=JSON)
+    """A token's grant, or the claims from which a session's role is worked out."""
+    expires_at: datetime | None = None
+
+
+class Consent(SQLModel, table=True):
+    """A teacher, course or room that is excluded or, if `tracked`, opted in."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    label: str
+    key: str
+    name: str
+    tracked: bool
+    created_at: datetime = Field(default_factory=utc_now)
+
+
+class ExcludedFile(SQLModel, table=True):
+    """A file of an excluded lecture, which may have no metadata to know it by. See `file_mark`."""
+
+    __tablename__ = "excluded_file"
+
+    mark: str = Field(primary_key=True)
+    consent_id: int = _part_of("consent", primary_key=True)
+
+
+class Leftover(SQLModel, table=True):
+    """A deleted lecture whose runs Prefect has yet to forget."""
+
+    video_id: str = Field(primary_key=True)
+
+
+class AuditEntry(SQLModel, table=True):
+    """See `storage.audit`."""
+
+    __tablename__ = "audit_entry"
+
+    id: int | None = Field(default=None, primary_key=True)
+    at: datetime = Field(default_factory=utc_now, index=True)
+    who: str
+    action: str
+    what: str | None = None
+    video_id: str | None = None
+    lecture: str | None = None
+    teachers: str
+    """The keys of their names, each between semicolons."""

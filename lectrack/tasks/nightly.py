@@ -14,7 +14,7 @@ from lectrack.jobs.queue import JobQueue
 from lectrack.settings.operations import OperationSettings
 from lectrack.storage.archive import Archive
 from lectrack.storage.tables import Night
-from lectrack.tasks.orchestration import call_workers
+from lectrack.tasks.orchestration import NIGHT_ARTIFACT, call_workers
 from lectrack.tasks.video import lectrack_task
 
 CALL_SECONDS = 10
@@ -40,7 +40,7 @@ def summarise(night: Night) -> None:
     """Publish a night's summary as an artifact."""
     get_run_logger().info("%s", title := headline(night))
     lines = [title, "", *(f"- {_escaped(line)}" for line in troubles(night) + warnings(night))]
-    create_markdown_artifact("\n".join(lines), key="lectrack-night", description=title)
+    create_markdown_artifact("\n".join(lines), key=NIGHT_ARTIFACT, description=title)
 
 
 def _escaped(text: str) -> str:

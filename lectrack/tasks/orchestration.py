@@ -1,13 +1,13 @@
 """What lectrack asks of the Prefect server, apart from running flows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import FlowRun, StateType
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed
@@ -16,6 +16,7 @@ from lectrack.storage.errors import Unavailable
 
 NIGHTLY_FLOW = "nightly"
 WORK_FLOW = "work"
+NIGHT_ARTIFACT = "lectrack-night"
 KEPT_RUNS = 50
 """The flow runs that a temporary server keeps. One of a lecture takes about 5 MB."""
 LONGEST_RUN = timedelta(days=7)
@@ -79,12 +80,26 @@ def mark_crashed(video_id: str) -> None:
             client.set_flow_run_state(run.id, Crashed(message="Its lease ran out."), force=True)
 
 
-def forget(video_id: str) -> None:
-    """Delete a video's flow runs, with their task runs and logs."""
+def forget(video_ids: Sequence[str]) -> None:
+    """Delete their flow runs, task runs and logs, and the summaries that may name them."""
     with prefect_client() as client:
-        while runs := _runs(client, None, tags={"all_": [video_tag(video_id)]}):
-            for run in runs:
-                client.delete_flow_run(run.id)
+        for video_id in video_ids:
+            tagged = {"all_": [video_tag(video_id)]}
+            while runs := _runs(client, None, tags=tagged):
+                for run in runs:
+                    with suppress(ObjectNotFound):
+                        client.delete_flow_run(run.id)
+            # The flow that called them has a task run for each.
+            for task in client.read_task_runs(
+                task_run_filter=TaskRunFilter.model_validate({"tags": tagged})
+            ):
+                with suppress(ObjectNotFound):
+                    client.delete_task_run(task.id)
+        nights = ArtifactFilter.model_validate({"key": {"any_": [NIGHT_ARTIFACT]}})
+        while artifacts := client.read_artifacts(artifact_filter=nights):
+            for artifact in artifacts:
+                with suppress(ObjectNotFound):
+                    client.delete_artifact(artifact.id)
 
 
 def prune_runs() -> None:

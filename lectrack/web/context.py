@@ -1,6 +1,6 @@
 """What request handlers are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
@@ -20,16 +20,21 @@ class Site:
     renders: Renders
 
 
-async def _site(request: Request) -> Site:
+def _site(request: Request) -> Site:
+    """Handlers get the library only as the viewer sees it."""
     site: Site = request.app.state.site
-    return site
+    request.state.library = site.library.viewed_by(request.state.viewer)
+    return replace(site, library=request.state.library)
 
 
 TheSite = Annotated[Site, Depends(_site)]
 
 
-def _lecture(site: TheSite, id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]) -> Lecture:
-    return site.library.by_id(id)
+def _lecture(
+    request: Request, site: TheSite, id: Annotated[str, Path(pattern=r"^[\w-]{1,64}$")]
+) -> Lecture:
+    request.state.subject = lecture = site.library.by_id(id)
+    return lecture
 
 
 AnyLecture = Annotated[Lecture, Depends(_lecture)]
@@ -58,7 +63,7 @@ def _selection(
     pseudonyms: Masked = False,
 ) -> Selection:
     given = {name: value for name, value in vars(wanted).items() if value is not None}
-    chosen = site.library.select(**undeclared(request), **given)
+    request.state.subject = chosen = site.library.select(**undeclared(request), **given)
     return chosen.pseudonymised() if pseudonyms else chosen
 
 

@@ -1,21 +1,28 @@
 """What every request must pass, and the headers that every answer gets."""
 
-import base64
 import ipaddress
 import re
-import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lectrack.settings.web import WebSettings
+from lectrack.errors import LectrackError
+from lectrack.queries.access import Viewer
+from lectrack.settings import Settings
+from lectrack.web.identity import Identities
 
 MAX_BODY_BYTES = 1_000_000
 MAX_TRUTH_BYTES = 200_000_000
 HEALTH_PATH = "/health"
+STATIC = "/static/"
+OPEN_PATHS = ("/sign-in", "/sign-in/callback", "/sign-in/password", "/sign-out", "/signed-out")
+ASK_PASSWORD = {"WWW-Authenticate": 'Basic realm="lectrack", charset="UTF-8"'}
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?")
 _HEADERS = {
@@ -45,7 +52,11 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 @dataclass(frozen=True)
 class Guard:
     app: ASGIApp
-    settings: WebSettings
+    identities: Identities
+
+    @property
+    def settings(self) -> Settings:
+        return self.identities.archive.settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -54,49 +65,69 @@ class Guard:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        app = self.app
-        if scope["type"] == "http" and (refusal := self._refusal(scope)):
-            status, reason = refusal
-            ask = {"WWW-Authenticate": 'Basic realm="lectrack", charset="UTF-8"'}
-            app = JSONResponse({"detail": reason}, status, ask if status == 401 else None)
-        await app(scope, receive, send_with_headers)
+        answer: Response | None = None
+        if scope["type"] == "http":
+            request = Request(scope)
+            request.state.viewer = Viewer("nobody")
+            if refusal := self._refusal(request):
+                answer = JSONResponse({"detail": refusal[1]}, refusal[0])
+            elif not scope["path"].startswith(STATIC) and scope["path"] != HEALTH_PATH:
+                answer = await run_in_threadpool(self._admit, request)
+        await (answer or self.app)(scope, receive, send_with_headers)
 
-    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
-        headers = Headers(scope=scope)
-        host = headers.get("host", "").lower()
+    def _refusal(self, request: Request) -> tuple[int, str] | None:
+        headers, host = request.headers, request.headers.get("host", "").lower()
         if not self._is_ours(host):
             return 400, "unknown host name; add it to LECTRACK_WEB_NAMES"
-        if _from_another_site(scope["method"], headers, host):
+        if _from_another_site(request.method, headers, host):
             return 403, "requests from other sites are refused"
-        if scope["path"] != HEALTH_PATH and not self._authorised(headers.get("authorization", "")):
-            return 401, "the password is needed, by Basic authentication or as a bearer token"
         if "transfer-encoding" in headers:
             return 411, "a body needs a Content-Length"
-        is_truth = scope["method"] == "PUT" and scope["path"].endswith("/truth")
+        is_truth = request.method == "PUT" and request.scope["path"].endswith("/truth")
         limit = MAX_TRUTH_BYTES if is_truth else MAX_BODY_BYTES
         if int(headers.get("content-length", 0)) > limit:
             return 413, f"larger than the limit of {limit // 10**6} MB"
         return None
+
+    def _admit(self, request: Request) -> Response | None:
+        """Note who is asking, or answer in the application's place."""
+        identities, path = self.identities, request.scope["path"]
+        try:
+            if path == "/" and identities.way_of(request.query_params.get("token", "")) == "link":
+                home = RedirectResponse("/", 303)  # It takes the token out of the address bar.
+                return identities.begin_session(home, "link", "administrator (link)", {})
+            viewer = identities.viewer(request)
+        except LectrackError:
+            return JSONResponse({"detail": "the catalog does not answer; try again later"}, 503)
+        if viewer:
+            request.state.viewer = viewer
+        return None if viewer or path in OPEN_PATHS else self._ask_who(request)
+
+    def _ask_who(self, request: Request) -> Response:
+        ways, mode = self.identities.ways, request.headers.get("sec-fetch-mode", "navigate")
+        is_page = not request.scope["path"].startswith(
+            "/api/"
+        ) and "text/html" in request.headers.get("accept", "")
+        if is_page and mode == "navigate" and ways != {"password"}:
+            here = f"{request.url.path}?{request.url.query}".removesuffix("?")
+            return RedirectResponse(
+                f"/sign-in?{urlencode({'next': here})}" if "oidc" in ways else "/signed-out", 303
+            )
+        ask = ASK_PASSWORD if ways == {"password"} else {"WWW-Authenticate": "Bearer"}
+        detail = "not signed in: load the page again, or send a token from `lectrack token`"
+        return JSONResponse({"detail": detail}, 401, ask)
 
     def _is_ours(self, host: str) -> bool:
         """A stranger's name that resolves to this machine would make their site our origin."""
         if not (match := _HOST.fullmatch(host)):
             return False
         name = match[1] or match[2]
-        if self.settings.web_password is None:
+        if self.identities.ways == {"link"}:
             return is_loopback(name)
-        listed = f"localhost,{self.settings.web_host},{self.settings.web_names}".lower()
-        return bool(_address(name)) or name in map(str.strip, listed.split(","))
-
-    def _authorised(self, header: str) -> bool:
-        if self.settings.web_password is None:
-            return True
-        scheme, _, credentials = header.partition(" ")
-        given = credentials.encode("latin-1") if scheme.lower() == "bearer" else b""
-        if scheme.lower() == "basic":
-            with suppress(ValueError):
-                given = base64.b64decode(credentials).partition(b":")[2]
-        return secrets.compare_digest(given, self.settings.web_password.get_secret_value().encode())
+        settings = self.settings
+        public = urlsplit(settings.web_url or "").hostname or ""
+        listed = f"localhost,{settings.web_host},{settings.web_names},{public}"
+        return bool(_address(name)) or name in map(str.strip, listed.lower().split(","))
 
 
 def _from_another_site(method: str, headers: Headers, host: str) -> bool:

@@ -7,14 +7,17 @@ from fastapi import APIRouter, Response
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
+from lectrack.queries.access import Right
 from lectrack.queries.overview import Overview, overview
 from lectrack.storage.tables import utc_now
 from lectrack.web.context import TheSite
+from lectrack.web.permissions import allow
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/metrics")
+@allow(Right.MONITOR)
 def metrics(site: TheSite) -> Response:
     text = generate_latest(_Collector(overview(site.library.archive)))
     return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")

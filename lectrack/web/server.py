@@ -11,6 +11,7 @@ from lectrack.queries import Library
 from lectrack.settings import Settings
 from lectrack.web.app import create_app
 from lectrack.web.guard import is_loopback
+from lectrack.web.identity import Identities, ways_in
 
 SHUTDOWN_SECONDS = 2
 """A browser that is playing a video never closes its connection, so it is not waited for long."""
@@ -23,7 +24,10 @@ def run(settings: Settings) -> None:
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        print(f"The dashboard is at {address} (Ctrl+C stops it)", flush=True)
+        identities: Identities = server.config.app.state.identities  # type: ignore[union-attr]
+        if identities.ways == {"link"}:
+            address += f"/?token={identities.link_token}"
+        print(f"The dashboard is at {settings.web_url or address} (Ctrl+C stops it)", flush=True)
         gc.freeze()  # Or a long list now and then waits for the collector to examine every module.
         server.run([listener])
 
@@ -41,9 +45,15 @@ def make_server(library: Library) -> uvicorn.Server:
 
 def listen(settings: Settings) -> socket.socket:
     host, port = settings.web_host, settings.web_port
-    if settings.web_password is None and (settings.web_names or not is_loopback(host)):
+    if settings.oidc_issuer and not (settings.oidc_client_id and settings.web_url):
         raise InputError(
-            f"to be reached at {settings.web_names or host}, set LECTRACK_WEB_PASSWORD: "
+            "oidc_issuer needs oidc_client_id, and web_url: the address that people open"
+        )
+    elsewhere = settings.web_names or settings.web_url or not is_loopback(host)
+    if elsewhere and ways_in(settings) == {"link"}:
+        raise InputError(
+            f"to be reached at {settings.web_names or settings.web_url or host}, "
+            "set LECTRACK_WEB_PASSWORD or oidc_issuer: "
             "the dashboard shows recordings of students"
         )
     try:

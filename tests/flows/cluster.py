@@ -10,7 +10,7 @@ from unittest import mock
 import psutil
 
 from infra.services import Minio, Postgres, PrefectServer, program
-from lectrack.flows.commands import connected
+from lectrack.flows.connection import connected
 from lectrack.settings import load_settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.objects import open_store

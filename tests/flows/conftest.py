@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from lectrack.flows.commands import connected
+from lectrack.flows.connection import connected
 from lectrack.settings import Settings
 from tests.flows.lectures import SCRIPTED
 from tests.storage.servers import archive  # noqa: F401
@@ -20,7 +20,8 @@ def prefect(tmp_path_factory):
         with connected(Settings(home=tmp_path_factory.mktemp("prefect"))):
             from prefect import get_client
 
-            with get_client(sync_client=True) as client:
+            lasting = mock.patch("lectrack.flows.forgetting.has_temporary_server", lambda: False)
+            with lasting, get_client(sync_client=True) as client:
                 yield client
 
 

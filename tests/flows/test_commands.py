@@ -43,7 +43,13 @@ def test_each_branch_is_a_task_run_and_delete_takes_them_too(run, archive, prefe
         "follow",
     ]
     story += ["identify", "choose_presenters", "refine", "find_class_time"]
-    wait_for(lambda: [name for name in tasks() if name != "checkpoint"] == [*story, "persist"], 60)
+    wait_for(
+        lambda: (
+            [name for name in tasks() if name != "checkpoint"]
+            == [*story, "register_camera", "persist"]
+        ),
+        60,
+    )
 
     assert run("delete", "a.mp4")[0] == 0
     assert (jobs(archive), archive.store.keys("videos"), video.exists()) == ({}, [], True)
@@ -75,7 +81,7 @@ def test_a_video_is_processed_again_only_when_the_request_is_new(run, archive, t
     assert runs[2][0].settings["detector"] == "other"
     assert_consistent(archive)
 
-    (truth := tmp_path / "boxes.txt").write_text("100,50,40,120\n" * 60)
+    (truth := tmp_path / "boxes.txt").write_text("102,50,40,120\n" * 60)
     status, out, _ = run("process", video, "--truth", truth)
     assert (status, "ET" in out, len(steps_taken(tmp_path))) == (0, True, 9)
     truth.write_text("100,50,40,120\n" * 6)

@@ -38,9 +38,11 @@ def no_server(monkeypatch):
 
 
 @contextmanager
-def started(*arguments, env=None):
+def started(*arguments, env=None, **options):
     command = [*LECTRACK, *map(str, arguments)]
-    with psutil.Popen(command, env=os.environ | (env or {}), stderr=subprocess.PIPE) as process:
+    with psutil.Popen(
+        command, env=os.environ | (env or {}), stderr=subprocess.PIPE, **options
+    ) as process:
         try:
             yield process
         finally:
@@ -65,8 +67,10 @@ def test_a_full_run_stores_the_track_that_track_gives_and_tells_nobody(tmp_path)
         with suppress(httpx.TransportError):
             return client.get("/health")
 
-    with started("serve", "--port", port, env=audited), client:
+    with started("serve", "--port", port, env=audited, stdout=subprocess.PIPE) as server, client:
         wait_for(up)
+        assert client.get("/api/videos").status_code == 401
+        client.get(server.stdout.readline().decode().split()[4])
         api = f"/api/videos/{video_id}"
         for page in ("/", "/library", "/trends", "/docs", f"/lectures/{video_id}", f"{api}/still"):
             assert client.get(page).status_code == 200

@@ -25,10 +25,10 @@ FLAGS = [
 
 
 @contextmanager
-def dashboard(library):
+def dashboard(library, port=0):
     """The address of a server that runs in a thread."""
     server = make_server(library)
-    with listen(library.archive.settings.model_copy(update={"web_port": 0})) as listener:
+    with listen(library.archive.settings.model_copy(update={"web_port": port})) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

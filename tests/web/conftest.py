@@ -7,7 +7,7 @@ from lectrack.web.background import BackgroundJobs
 from tests.queries.lectures import library, walker_video  # noqa: F401
 from tests.storage.servers import archive  # noqa: F401
 from tests.web.browser import FLAGS, dashboard
-from tests.web.clients import signed_in
+from tests.web.clients import session_cookie, signed_in
 
 
 @pytest.fixture
@@ -35,6 +35,7 @@ def page(browser, library):  # noqa: F811
     """Fails the test if a script throws, the policy is broken or another host is asked."""
     faults = []
     with dashboard(library) as address, browser.new_context(base_url=address) as context:
+        context.add_cookies([session_cookie(library, address)])
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on(

@@ -1,6 +1,8 @@
 import pytest
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
+from lectrack.cli import app as cli
 from lectrack.errors import InputError
 from lectrack.queries import Library
 from lectrack.settings import load_settings
@@ -45,13 +47,46 @@ def test_other_sites_can_link_here_and_do_nothing_else(client, started):
 
 
 def test_the_password_guards_all_but_health(locked):
-    for path in ("/", "/api/videos", "/static/style.css", "/openapi.json"):
+    for path in ("/", "/api/videos", "/openapi.json"):
         assert locked.get(path).status_code == 401
         assert locked.get(path, auth=("anyone", PASSWORD)).status_code == 200
     for given in ("Basic !!", "Bearer ", "Bearer wrong", "Basic Og=="):
         assert locked.get("/", headers={"Authorization": given}).status_code == 401
     assert locked.get("/health").status_code == 200
     assert locked.get("/health", headers={"Host": "other.test"}).status_code == 400
+
+
+def test_with_nothing_set_up_only_the_printed_link_lets_anybody_in(library):
+    client = TestClient(app := create_app(library), "http://127.0.0.1:8470")
+    assert [client.get(it).status_code for it in ("/api/videos", "/?token=", "/?token=guess")] == [
+        401
+    ] * 3
+    assert "Open the link" in client.get("/", headers={"Accept": "text/html"}).text
+    answer = client.get(f"/?token={app.state.identities.link_token}")
+    assert (answer.status_code, answer.url.query, client.get("/api/videos").status_code) == (
+        200,
+        b"",
+        200,
+    )
+
+
+def test_a_token_is_stored_hashed_and_ends_when_it_is_revoked(library):
+    def run(line):
+        return CliRunner().invoke(cli, line, catch_exceptions=False).stdout
+
+    token = run("token create study --role researcher --course Physics").strip()
+    client = TestClient(
+        create_app(library), "http://127.0.0.1", headers={"Authorization": f"Bearer {token}"}
+    )
+    assert len(client.get("/api/videos").json()["rows"]) == 3
+    assert "study: role researcher" in run("token list")
+    assert not [
+        it for it in library.archive.home.glob("catalog.db*") if token.encode() in it.read_bytes()
+    ]
+    with pytest.raises(InputError, match="needs courses"):
+        run("token create other --role researcher")
+    run("token revoke study")
+    assert client.get("/api/videos").status_code == 401
 
 
 def test_a_bearer_token():

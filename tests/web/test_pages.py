@@ -3,7 +3,6 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
-from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,10 +12,10 @@ from lectrack.reports import charts, wording
 from lectrack.storage.rooms import RoomProfile
 from lectrack.storage.tables import Night, utc_now
 from lectrack.trajectory import State
-from lectrack.web.app import create_app
 from tests.queries.lectures import LEFT, STILL, add_lecture
 from tests.scripts import Script
 from tests.storage.rows import take
+from tests.web.clients import signed_in
 
 LISTS = ["/", "/library", "/trends", "/rooms", "/accuracy"]
 NASTY = "\"'><script>alert(1)</script>{{7*7}}&/../"
@@ -29,7 +28,7 @@ def text(client, path):
 
 def test_an_empty_archive_says_what_to_do():
     with Library() as library:
-        client = TestClient(create_app(library), "http://localhost")
+        client = signed_in(library)
         for path in LISTS:
             assert 'class="card empty"' in client.get(path).text, path
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Depends
 
-from lectrack.web.api import actions, media, questions, reports, review
+from lectrack.web.api import actions, media, privacy, questions, reports, review
 from lectrack.web.parameters import check_query
 
 
@@ -18,5 +18,5 @@ router = APIRouter(
     dependencies=[Depends(check_query)],
     responses={"4XX": {"model": Refusal, "description": "Refused"}},
 )
-for part in (questions, reports, media, review, actions):
+for part in (questions, reports, media, review, actions, privacy):
     router.include_router(part.router)

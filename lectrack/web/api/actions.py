@@ -6,12 +6,14 @@ from fastapi import APIRouter, Header, Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from lectrack.jobs.requests import resubmit
+from lectrack.queries.access import Right
 from lectrack.queries.filter import Name, OptionalName
 from lectrack.queries.overview import Overview, overview
 from lectrack.queries.rows import RoomRow
 from lectrack.storage.rooms import RoomProfile
 from lectrack.web.api.answers import Format, Rows, answer
 from lectrack.web.context import AnyLecture, TheSite
+from lectrack.web.permissions import allow
 
 router = APIRouter(tags=["Jobs and rooms"])
 
@@ -28,11 +30,13 @@ class Details(BaseModel):
 
 
 @router.get("/overview")
+@allow(Right.ADMINISTER)
 def last_night_and_throughput(site: TheSite) -> Overview:
     return overview(site.library.archive)
 
 
 @router.post("/videos/{id}/retry", status_code=204)
+@allow(Right.CORRECT, "retried")
 def track_a_video_again(site: TheSite, lecture: AnyLecture) -> None:
     """Its result, if it has one, stays until the new one is whole.
 
@@ -43,17 +47,20 @@ def track_a_video_again(site: TheSite, lecture: AnyLecture) -> None:
 
 
 @router.post("/retry", status_code=204)
+@allow(Right.ADMINISTER, "retried", "the failed jobs")
 def retry_every_failed_job(site: TheSite) -> None:
     if resubmit(site.library.archive, None):
         site.background.work()
 
 
 @router.post("/work", status_code=204)
+@allow(Right.ADMINISTER)
 def start_on_the_queue(site: TheSite) -> None:
     site.background.work()
 
 
 @router.patch("/videos/{id}", status_code=204)
+@allow(Right.ADMINISTER, "edited", "its details")
 def set_course_room_teacher_and_time(site: TheSite, lecture: AnyLecture, details: Details) -> None:
     """What is set holds over the manifest, the path and the platform, until it is set to null."""
     site.library.describe(lecture, **details.model_dump(exclude_unset=True))
@@ -61,11 +68,13 @@ def set_course_room_teacher_and_time(site: TheSite, lecture: AnyLecture, details
 
 
 @router.get("/rooms", response_model=Rows[RoomRow])
+@allow(Right.ADMINISTER)
 def list_rooms(site: TheSite, format: Format = "json") -> Response:
     return answer(site.library.rooms(), format, "rooms")
 
 
 @router.get("/room")
+@allow(Right.ADMINISTER)
 def read_a_room_profile(site: TheSite, name: RoomName, response: Response) -> RoomProfile:
     profile = site.library.room(name)
     response.headers["ETag"] = f'"{profile.version}"'
@@ -73,6 +82,7 @@ def read_a_room_profile(site: TheSite, name: RoomName, response: Response) -> Ro
 
 
 @router.put("/room", status_code=204)
+@allow(Right.ADMINISTER, "edited", "a room")
 def save_a_room_profile(
     site: TheSite,
     name: RoomName,

@@ -11,11 +11,13 @@ from fastapi.responses import FileResponse
 from lectrack.formats.exports import EXPORTS, VIDEOS, export_for
 from lectrack.ingest.files import local_footage
 from lectrack.jobs.exporting import file_stem
+from lectrack.queries.access import Right
 from lectrack.queries.errors import Conflict, NotFound
 from lectrack.rendering.export import Exporter
 from lectrack.settings.exports import ExportSettings
 from lectrack.web.api.answers import download
 from lectrack.web.context import TheSite, Tracked
+from lectrack.web.permissions import allow
 from lectrack.web.playback import Playback, preview_path, recording_path
 from lectrack.web.renders import Render, render_path
 
@@ -25,6 +27,7 @@ router = APIRouter(prefix="/videos/{id}", tags=["Files"])
 
 
 @router.post("/export")
+@allow(Right.WATCH)
 def prepare_a_video(
     site: TheSite, lecture: Tracked, format: Literal["reframed", "overlay"]
 ) -> Render:
@@ -33,11 +36,14 @@ def prepare_a_video(
 
 
 @router.get("/export", response_class=Response)
+@allow(Right.READ, "exported")
 def export_the_track_or_a_video(
+    site: TheSite,
     lecture: Tracked,
     format: Annotated[str, Query(description=", ".join((*EXPORTS, *VIDEOS)))] = "csv",
 ) -> Response:
     if format in VIDEOS:
+        site.library.viewer.require(Right.WATCH)
         if not (made := render_path(lecture, format)).exists():
             raise Conflict(
                 "the video has not been made yet; POST to this address until it is ready"
@@ -53,6 +59,7 @@ def export_the_track_or_a_video(
 
 
 @router.get("/still", response_class=Response)
+@allow(Right.WATCH, "watched")
 def picture_of_one_frame(
     site: TheSite,
     lecture: Tracked,
@@ -64,6 +71,7 @@ def picture_of_one_frame(
 
 
 @router.get("/panorama", response_class=Response)
+@allow(Right.WATCH, "watched")
 def picture_of_the_room(
     site: TheSite, lecture: Tracked, width: Annotated[int, Query(ge=16, le=MAX_STILL_WIDTH)] = 960
 ) -> Response:
@@ -72,12 +80,14 @@ def picture_of_the_room(
 
 
 @router.post("/playback")
+@allow(Right.WATCH)
 def prepare_playback(site: TheSite, lecture: Tracked, force: bool = False) -> Playback:
     """Makes a preview copy if browsers need one, or if forced to. Repeat it until `ready`."""
     return site.playbacks.prepare(lecture, force)
 
 
 @router.get("/video", response_class=Response)
+@allow(Right.WATCH, "watched")
 def the_recording_or_its_preview(
     lecture: Tracked, preview: Annotated[bool, Query(alias="copy")] = False
 ) -> Response:

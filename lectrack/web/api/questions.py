@@ -8,11 +8,13 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from lectrack.jobs.exporting import file_stem
 from lectrack.queries import rows
+from lectrack.queries.access import Right
 from lectrack.queries.filter import OptionalName
 from lectrack.queries.grouping import KEYS
 from lectrack.queries.selection import Cause, Order
 from lectrack.web.api.answers import Format, Paged, Rows, answer
 from lectrack.web.context import Chosen, TheSite, Tracked
+from lectrack.web.permissions import allow
 
 across = APIRouter(tags=["Across lectures"])
 within = APIRouter(prefix="/videos/{id}", tags=["One lecture"])
@@ -36,11 +38,13 @@ Stem = Annotated[str, Depends(_stem)]
 
 
 @across.get("/videos", response_model=Rows[rows.VideoRow])
+@allow(Right.READ, "read", "the list of lectures")
 def list_videos(chosen: Chosen, stem: Stem, page: Paged, order: Order = "newest") -> Response:
     return page.answer(stem + "videos", partial(chosen.videos, order))
 
 
 @across.get("/summaries", response_model=Rows[rows.SummaryRow])
+@allow(Right.READ, "read", "summaries")
 def figures_of_each_lecture(
     chosen: Chosen, stem: Stem, page: Paged, order: Order = "newest"
 ) -> Response:
@@ -48,6 +52,7 @@ def figures_of_each_lecture(
 
 
 @across.get("/trends", response_model=Rows[rows.TrendRow])
+@allow(Right.READ, "read", "trends")
 def figures_of_each_group(
     chosen: Chosen, by: By = ("course",), format: Format = "json"
 ) -> Response:
@@ -55,6 +60,7 @@ def figures_of_each_group(
 
 
 @across.get("/absences", response_model=Rows[rows.AbsenceRow])
+@allow(Right.READ, "read", "absences")
 def list_absences(
     chosen: Chosen, stem: Stem, page: Paged, longer_than: Seconds = 0, cause: Cause | None = None
 ) -> Response:
@@ -63,6 +69,7 @@ def list_absences(
 
 
 @across.get("/zones", response_model=Rows[rows.ZoneRow])
+@allow(Right.READ, "read", "zones")
 def zone_time_of_each_lecture(
     chosen: Chosen, stem: Stem, page: Paged, zone: OptionalName = None
 ) -> Response:
@@ -70,6 +77,7 @@ def zone_time_of_each_lecture(
 
 
 @across.get("/zone-trends", response_model=Rows[rows.ZoneTrendRow])
+@allow(Right.READ, "read", "zones")
 def zone_time_of_each_group(
     chosen: Chosen, by: By = ("room",), format: Format = "json"
 ) -> Response:
@@ -77,11 +85,13 @@ def zone_time_of_each_group(
 
 
 @across.get("/heat", response_model=Rows[rows.HeatCell])
+@allow(Right.READ, "read", "the heat map")
 def heat_map(chosen: Chosen, stem: Stem, format: Format = "json") -> Response:
     return answer(chosen.heat(), format, stem + "heat")
 
 
 @across.get("/accuracy", response_model=Rows[rows.AccuracyRow])
+@allow(Right.READ, "read", "accuracy")
 def errors_against_truth(chosen: Chosen, stem: Stem, page: Paged) -> Response:
     return page.answer(stem + "accuracy", chosen.accuracy)
 
@@ -97,6 +107,7 @@ Within = Annotated[Range, Depends()]
 
 
 @within.get("/trajectory", response_model=Rows[rows.Sample | rows.PresenterSample])
+@allow(Right.READ, "read", "the track")
 def boxes_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Response:
     """Every frame from `start` until `end`, or the frame on show `every` so many seconds."""
     return page.answer(
@@ -107,6 +118,7 @@ def boxes_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Response:
 
 
 @within.get("/positions", response_model=Rows[rows.Position | rows.PresenterPosition])
+@allow(Right.READ, "read", "the track")
 def positions_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Response:
     return page.answer(
         f"{file_stem(lecture.video)}.positions",
@@ -116,11 +128,13 @@ def positions_over_a_range(lecture: Tracked, span: Within, page: Paged) -> Respo
 
 
 @within.get("/position")
+@allow(Right.READ, "read", "the track")
 def position_at_a_time(lecture: Tracked, at: Seconds) -> rows.Position:
     return lecture.position(at)
 
 
 @within.get("/moves", response_model=Rows[rows.MoveRow])
+@allow(Right.READ, "read", "stops")
 def stops_and_transitions(lecture: Tracked, format: Format = "json") -> Response:
     return answer(lecture.moves(), format, f"{file_stem(lecture.video)}.moves")
 

@@ -6,15 +6,18 @@ from fastapi import APIRouter, Query, Response
 
 from lectrack.errors import InputError
 from lectrack.jobs.exporting import safe_stem
+from lectrack.queries.access import Right
 from lectrack.reports.report import Report, chart_svg
 from lectrack.reports.series import MEASURES, Period, over_time
 from lectrack.web.api.answers import download
 from lectrack.web.context import Chosen, TheSite
+from lectrack.web.permissions import allow
 
 router = APIRouter(tags=["Across lectures"])
 
 
 @router.get("/report", response_class=Response)
+@allow(Right.READ, "exported", "a report")
 def report_on_the_chosen_lectures(
     site: TheSite, chosen: Chosen, format: Literal["html", "zip"] = "html"
 ) -> Response:
@@ -28,6 +31,7 @@ def report_on_the_chosen_lectures(
 
 
 @router.get("/chart", response_class=Response)
+@allow(Right.READ, "exported", "a chart")
 def chart_of_a_measure_over_time(
     chosen: Chosen,
     by: Annotated[str, Query(description="The key that gives each series.")] = "course",

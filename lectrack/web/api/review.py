@@ -13,12 +13,14 @@ from starlette.concurrency import run_in_threadpool
 from lectrack.errors import InputError
 from lectrack.formats.truth import write_truth
 from lectrack.jobs.exporting import file_stem
+from lectrack.queries.access import Right
 from lectrack.queries.errors import NotFound
 from lectrack.queries.filter import OptionalName
 from lectrack.queries.review import Review
 from lectrack.storage.tables import Correction
 from lectrack.web.api.answers import download
 from lectrack.web.context import TheSite, Tracked
+from lectrack.web.permissions import allow
 
 router = APIRouter(prefix="/videos/{id}", tags=["Review"])
 
@@ -53,17 +55,20 @@ class Whose(Statement):
 
 
 @router.put("/teacher", status_code=204)
+@allow(Right.CORRECT, "corrected", "whose track it is")
 def say_whose_track_it_is(lecture: Tracked, whose: Whose) -> None:
     """In a lecture with several teachers. `presenter` names the track, and null takes it back."""
     Review(lecture).assign(whose.teacher)
 
 
 @router.get("/corrections")
+@allow(Right.CORRECT)
 def list_corrections(lecture: Tracked) -> list[Correction]:
     return Review(lecture).corrections()
 
 
 @router.post("/person")
+@allow(Right.CORRECT)
 def find_the_person_at_a_pixel(lecture: Tracked, pixel: Pixel) -> dict[str, float]:
     """Their x, y, w and h; or nothing, if this server has no detector. Nothing is stored."""
     found = Review(lecture).person_at(pixel.time, pixel.x, pixel.y)
@@ -71,6 +76,7 @@ def find_the_person_at_a_pixel(lecture: Tracked, pixel: Pixel) -> dict[str, floa
 
 
 @router.post("/sightings", status_code=204)
+@allow(Right.CORRECT, "corrected", "pointed out the teacher")
 def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None:
     """Adds the person at this pixel to the track, or with `replace` tracks them instead.
 
@@ -81,6 +87,7 @@ def point_out_the_teacher(site: TheSite, lecture: Tracked, click: Click) -> None
 
 
 @router.post("/absences", status_code=204)
+@allow(Right.CORRECT, "corrected", "marked an absence")
 def mark_the_teacher_absent(site: TheSite, lecture: Tracked, span: Span) -> None:
     """The video is tracked again."""
     Review(lecture).mark_absent(span.start, span.end)
@@ -88,6 +95,7 @@ def mark_the_teacher_absent(site: TheSite, lecture: Tracked, span: Span) -> None
 
 
 @router.delete("/corrections/{number}", status_code=204)
+@allow(Right.CORRECT, "corrected", "removed a correction")
 def remove_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None:
     """The video is tracked again."""
     Review(lecture).remove_correction(number)
@@ -95,28 +103,33 @@ def remove_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None
 
 
 @router.post("/corrections/{number}", status_code=204)
+@allow(Right.CORRECT, "corrected", "restored a correction")
 def undo_the_removal_of_a_correction(site: TheSite, lecture: Tracked, number: Number) -> None:
     Review(lecture).remove_correction(number, undo=True)
     site.background.work()
 
 
 @router.post("/confirmations", status_code=204)
+@allow(Right.CORRECT, "corrected", "confirmed a stretch")
 def confirm_a_stretch(lecture: Tracked, span: Confirmed) -> None:
     """Keeps its boxes as truth. If `run` is given, it must still be the current one."""
     Review(lecture).confirm(span.start, span.end, span.run)
 
 
 @router.delete("/confirmations/{number}", status_code=204)
+@allow(Right.CORRECT, "corrected", "removed a confirmation")
 def remove_a_confirmation(lecture: Tracked, number: Number) -> None:
     Review(lecture).remove_confirmation(number)
 
 
 @router.post("/confirmations/{number}", status_code=204)
+@allow(Right.CORRECT, "corrected", "restored a confirmation")
 def undo_the_removal_of_a_confirmation(lecture: Tracked, number: Number) -> None:
     Review(lecture).remove_confirmation(number, undo=True)
 
 
 @router.get("/truth/file", response_class=Response)
+@allow(Right.CORRECT, "exported", "truth")
 def download_the_truth_file(lecture: Tracked) -> Response:
     """The one that was uploaded, or given to `lectrack process`."""
     with lecture.archive.truth_file(lecture.video) as path:
@@ -127,11 +140,13 @@ def download_the_truth_file(lecture: Tracked) -> Response:
 
 
 @router.delete("/truth/file", status_code=204)
+@allow(Right.CORRECT, "deleted", "its truth file")
 def remove_the_truth_file(site: TheSite, lecture: Tracked) -> None:
     site.library.remove_truth(lecture)
 
 
 @router.get("/truth", response_class=Response)
+@allow(Right.CORRECT, "exported", "truth")
 def download_confirmed_truth(lecture: Tracked) -> Response:
     stream = io.BytesIO()
     write_truth(Review(lecture).truth(), stream)
@@ -139,6 +154,7 @@ def download_confirmed_truth(lecture: Tracked) -> Response:
 
 
 @router.put("/truth", status_code=204)
+@allow(Right.CORRECT, "corrected", "added truth")
 async def upload_a_truth_file(
     site: TheSite,
     lecture: Tracked,

@@ -4,8 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from lectrack.queries import Library, Selection
+from lectrack.queries.access import Right
 from lectrack.queries.errors import NotFound
 from lectrack.queries.filter import Name, OptionalName
 from lectrack.queries.overview import overview
@@ -13,6 +15,7 @@ from lectrack.queries.selection import Order
 from lectrack.reports import charts
 from lectrack.web.context import Chosen, TheSite
 from lectrack.web.pages.rendering import Paged, render
+from lectrack.web.permissions import allow
 
 LISTED = 6
 """How many lectures each of the overview's lists shows."""
@@ -26,6 +29,8 @@ def filter_form(library: Library, chosen: Selection) -> dict[str, Any]:
     manifest, wanted = library.manifest_columns(), chosen.filter
     names = {of: library.names(of) for of in ("course", "teacher", "room", *manifest)}
     given = vars(wanted) | {name: wanted.cells.get(stored) for name, stored in manifest.items()}
+    if chosen.pseudonyms and library.viewer.role == "researcher" and wanted.named_teacher:
+        given["teacher"] = chosen.pseudonyms.of("teacher", wanted.teacher)
     offered = {
         k: v for k, v in names.items() if k not in manifest or given[k] or len(v) <= MOST_VALUES
     }
@@ -33,7 +38,10 @@ def filter_form(library: Library, chosen: Selection) -> dict[str, Any]:
 
 
 @router.get("/")
+@allow(Right.READ)
 def overview_page(request: Request, site: TheSite) -> Response:
+    if not site.library.viewer.may(Right.ADMINISTER):
+        return RedirectResponse("/library", 303)
     library, found = site.library, overview(site.library.archive)
     columns = [charts.Column(f"{d.day.day} {d.day:%b}", d.video_seconds) for d in found.days]
     per, unit = (3600, " h") if max(d.video_seconds for d in found.days) > 7200 else (60, " min")
@@ -55,6 +63,7 @@ def overview_page(request: Request, site: TheSite) -> Response:
 
 
 @router.get("/library")
+@allow(Right.READ)
 def library_page(
     request: Request, site: TheSite, chosen: Chosen, paging: Paged, order: Order = "newest"
 ) -> Response:
@@ -71,6 +80,7 @@ def library_page(
 
 
 @router.get("/rooms")
+@allow(Right.ADMINISTER)
 def rooms_page(request: Request, site: TheSite, paging: Paged) -> Response:
     rooms = list(site.library.rooms())
     paging.check(len(rooms))
@@ -81,6 +91,7 @@ def rooms_page(request: Request, site: TheSite, paging: Paged) -> Response:
 
 
 @router.get("/room")
+@allow(Right.ADMINISTER)
 def room_page(request: Request, site: TheSite, name: Name, setup: OptionalName = None) -> Response:
     room = next((room for room in site.library.rooms() if room.name == name), None)
     if room is None:

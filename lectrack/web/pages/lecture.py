@@ -8,6 +8,7 @@ from lectrack.analytics import summarise
 from lectrack.analytics.occupancy import heat_from_bytes
 from lectrack.ingest.files import members_of
 from lectrack.queries import Lecture
+from lectrack.queries.access import Right
 from lectrack.queries.review import Review
 from lectrack.reports import charts
 from lectrack.storage.errors import LostTrack
@@ -16,6 +17,7 @@ from lectrack.trajectory import UNCERTAIN_SCORE
 from lectrack.web.context import AnyLecture, Presenter, Site, TheSite, Tracked
 from lectrack.web.guard import MAX_TRUTH_BYTES
 from lectrack.web.pages.rendering import render
+from lectrack.web.permissions import allow
 
 MOST_LISTED = 1000
 """Events on a lecture's page, and stretches in its review."""
@@ -24,6 +26,7 @@ router = APIRouter(prefix="/lectures/{id}")
 
 
 @router.get("")
+@allow(Right.READ, "read", "the track")
 def lecture_page(
     request: Request, site: TheSite, lecture: AnyLecture, presenter: Presenter = None
 ) -> Response:
@@ -42,8 +45,6 @@ def lecture_page(
         **_player(site, lecture),
         summary=summary,
         names={of: site.library.names(of) for of in LABELS},
-        drawn_elsewhere=bool(site.library.room(lecture.video.room or "").zones)
-        and not summary.zones,
         events=lecture.track.stretches(),
         spots=charts.heat_spots(heat_from_bytes(summary.heat)),
         upload_limit=MAX_TRUTH_BYTES,
@@ -51,6 +52,7 @@ def lecture_page(
 
 
 @router.get("/review")
+@allow(Right.CORRECT, "read", "the track")
 def review_page(request: Request, site: TheSite, lecture: Tracked) -> Response:
     review = Review(lecture)
     return render(
@@ -81,7 +83,9 @@ def _player(site: Site, lecture: Lecture) -> dict[str, Any]:
     return {
         "track": lecture.track,
         "presenter": lecture.only or 1,
-        "co_teachers": Review(lecture).co_teachers(),
+        "co_teachers": Review(lecture).co_teachers()
+        if site.library.viewer.may(Right.CORRECT)
+        else [],
         "whose": f"presenter={lecture.only}" if lecture.only else "",
         "timeline": charts.timeline(lecture.track, lecture.places),
         "accuracy": site.library.select(lecture.video.id).accuracy() if first else (),

@@ -4,16 +4,26 @@ from collections import defaultdict
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 
+from lectrack.queries.access import Right
 from lectrack.web.api.answers import MAX_ROWS, PAGE_ROWS
 from lectrack.web.pages.rendering import render
+from lectrack.web.permissions import allow
 
 Schema = dict[str, Any]
 
 router = APIRouter()
 
 
+@router.get("/openapi.json")
+@allow(Right.READ)
+def description(request: Request) -> Response:
+    return JSONResponse(request.app.openapi())
+
+
 @router.get("/docs")
+@allow(Right.READ)
 def reference_page(request: Request) -> Response:
     spec = request.app.openapi()
 

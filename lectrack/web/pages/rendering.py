@@ -10,9 +10,11 @@ from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse
 
 from lectrack.formats.exports import EXPORTS
+from lectrack.queries.access import Right
 from lectrack.queries.errors import NotFound
 from lectrack.reports.templating import environment
 from lectrack.settings.shell import shell_command
+from lectrack.web.identity import COOKIE
 
 PAGE_ROWS = 25
 
@@ -28,7 +30,16 @@ def render(request: Request, name: str, status_code: int = 200, /, **values: Any
         return f"{path}?{urlencode({key: value for key, value in query.items() if value}, True)}"
 
     command = partial(shell_command, request.app.state.site.library.archive.settings)
-    page = _templates.get_template(f"{name}.html").render(link=link, command=command, **values)
+    viewer = request.state.viewer
+    may = {right.name.lower(): viewer.may(right) for right in Right if right.name}
+    who = {
+        "viewer": viewer,
+        "may": may,
+        "has_session": COOKIE in request.cookies and viewer.name != "nobody",
+    }
+    page = _templates.get_template(f"{name}.html").render(
+        link=link, command=may["administer"] and command, **who, **values
+    )
     return HTMLResponse(page, status_code, {"Cache-Control": "no-store"})  # Back must ask again.
 
 

@@ -5,16 +5,19 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 
 from lectrack.errors import InputError
+from lectrack.queries.access import Right
 from lectrack.queries.grouping import PERIODS
 from lectrack.reports.series import COLOURS, MEASURES, Period, over_time
 from lectrack.web.context import Chosen, TheSite
 from lectrack.web.pages.archive import filter_form
 from lectrack.web.pages.rendering import Paged, render
+from lectrack.web.permissions import allow
 
 router = APIRouter()
 
 
 @router.get("/trends")
+@allow(Right.READ)
 def trends_page(
     request: Request,
     site: TheSite,
@@ -61,6 +64,7 @@ def trends_page(
 
 
 @router.get("/accuracy")
+@allow(Right.READ)
 def accuracy_page(request: Request, site: TheSite, chosen: Chosen, paging: Paged) -> Response:
     paging.check(len(rows := list(chosen.accuracy())))
     form = filter_form(site.library, chosen)

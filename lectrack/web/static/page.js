@@ -58,6 +58,7 @@ export async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search).catch(() => {});
   const html = response?.ok && (await response.text());
   if (mine !== latest) return;
+  if (response?.status === 401) return location.reload(); // The session has ended.
   // A lecture whose file was overwritten with a good copy goes on under another id.
   if (response?.status === 404) return location.assign("/");
   if (html) swap(new DOMParser().parseFromString(html, "text/html"));
@@ -169,6 +170,8 @@ find("#theme").addEventListener("click", () => {
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem("theme", (dataset.theme = dark ? "light" : "dark"));
 });
+
+find("#sign-out")?.addEventListener("click", async () => location.assign((await request("POST", "/sign-out")).location));
 
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 document.addEventListener("visibilitychange", () => document.hidden || (find("[data-watched]") && refresh()));
