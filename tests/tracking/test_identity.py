@@ -19,11 +19,13 @@ def test_returns_are_joined_and_a_stranger_is_not():
     assert cast.tracked() == [0, 2]
 
 
-def test_a_look_alike_who_takes_turns_with_the_teacher_is_somebody_else():
-    twin, cast = clothes(TEACHER, 0.07), Cast(400)
+@pytest.mark.parametrize("unlike", [0.22, 0.25, 0.3, 1])
+def test_a_look_alike_who_takes_turns_with_the_teacher_is_somebody_else(unlike):
+    """Other visitors show that the front is shared, also if they are not very unlike."""
+    twin, visitor, cast = clothes(TEACHER, 0.07), clothes(TEACHER, unlike), Cast(400)
     for start in (0, 130, 260):
         cast.add("t", TEACHER, start, start + 50).add("twin", twin, start + 60, start + 90)
-        cast.add("s", STRANGER, start + 100, start + 120)
+        cast.add("s", visitor, start + 100, start + 120)
     assert cast.tracked() == cast.of("t")
 
 

@@ -51,7 +51,7 @@ class Likelihood:
             for vectors in (rows.upper_body, rows.shades, rows.setting, rows.light)
         )
         # A run is one person throughout, so its best match speaks for all of it.
-        nearest, upper, shades = map(self._least_in_run, (nearest, upper, shades))
+        nearest, upper, shades, setting = map(self._least_in_run, (nearest, upper, shades, setting))
         relit = 1 - np.exp(-4 * light**2)
         new_setup = (1 - np.exp(-2 * setting)) * (1 - relit)
         familiar, role = (
@@ -62,11 +62,13 @@ class Likelihood:
         # Whoever is seen beside the person is somebody else, and so is a stranger in the same view.
         others = ~gallery & ~on_path & (rows.views >= 1)
         beside = others & self._seen_with(members) & (nearest > 5 * FLOOR)
-        strangers = others & (familiar > 0.8) & (nearest + upper > 2 * OTHER_PERSON)
-        strangers &= ~np.isin(rows.tracklet, rows.tracklet[members])
+        stranger = ((nearest + upper) / OTHER_PERSON - 1).clip(0, 1) * (4 * familiar - 2.6).clip(
+            0, 1
+        )
+        stranger *= others & ~np.isin(rows.tracklet, rows.tracklet[members])
         # Where others take the front too, a segment may be a return of one of them.
-        rivals = (beside | strangers) & (self._role > role - 2)
-        contested = 1 - np.exp(-rows.views[rivals].sum() / 5)
+        rival = np.maximum(beside, stranger**2) * (self._role > role - 2)
+        rivals, contested = rival > 0.5, 1 - np.exp(-rows.views @ rival / 5)
         usual = self._usual_distance(members)
         twin = self._nearest_of(~gallery & self._well_seen, rows.tracklet)
         # Looking as its own tracklet did beside the person speaks against a segment.
