@@ -1,15 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench stack lock
+# Some of gpu, train, yolo, decord and vot. With an NVIDIA driver, gpu is added by itself.
+EXTRAS ?= $(if $(shell command -v nvidia-smi),gpu)
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 
-install: .venv/installed
+.PHONY: install demo test lint bench stack graphs lock
+
+install: .venv/installed $(addprefix .venv/installed-,$(EXTRAS))
 
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lectrack needs Python 3.11 or newer: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(PIP) --no-deps --requirement requirements.lock
+	$(PIP) --no-deps --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed requirements-extras.lock
+	$(PIP) --constraint requirements-extras.lock --editable '.[$*]'
 	touch $@
 
 # Read by the shell rather than by make, so that any file name stays a file name.
@@ -19,22 +27,27 @@ export VIDEO
 demo: install
 	$(BIN)/lectrack demo $${VIDEO:+-- "$$VIDEO"}
 
-test: install
+test: .venv/installed-dev
 	$(BIN)/pytest
 
-lint: install
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
+bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 stack: install
 	$(BIN)/python -m infra.stack
 
+graphs: .venv/installed-dev
+	$(BIN)/python -m lectrack.models
+
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--no-emit-package openvino-telemetry --no-annotate --custom-compile-command 'make lock'
+
 lock:
-	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
-		--group headless --no-emit-package opencv-python --no-emit-package openvino-telemetry \
-		--no-annotate --custom-compile-command 'make lock' --output-file requirements.lock
+	$(LOCK) --all-extras --output-file requirements-extras.lock
+	$(LOCK) --constraint requirements-extras.lock --output-file requirements.lock

@@ -1,4 +1,7 @@
-"""Running an archive, measured: `python -m benchmarks.archive scan|overhead VIDEO|night`."""
+"""Running an archive, measured: `python -m benchmarks.archive NAME`.
+
+NAME is `scan`, `packages`, `overhead VIDEO`, `clips VIDEO` or `night`.
+"""
 
 import json
 import os
@@ -9,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import psutil
 
@@ -24,6 +28,7 @@ from lectrack.settings import load_settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.tables import Job, JobState, utc_now
 from tests.flows.lectures import lectrack, record
+from tests.ingest.packages import package
 
 KNOWN = 10_000
 PATTERN = "{course}/{room}/{date}_{time}"
@@ -38,20 +43,48 @@ def scan(folder: Path) -> None:
     for name in names:
         record(root / name, name)
     manifest.write_text("file;teacher\n" + "".join(f"{n};teacher {n[6:8]}\n" for n in names))
-    with Archive(load_settings(manifest=manifest, path_pattern=PATTERN)) as archive:
+    _all_done(root, manifest=manifest, path_pattern=PATTERN)
+    nightly = ["nightly", root, "--manifest", manifest, "--path-pattern", PATTERN]
+    _time(*[nightly] * 4, *[["jobs"], ["jobs", "--json"]] * 2)
+
+
+def packages(folder: Path) -> None:
+    """`lectrack nightly` when every one of 10,000 Opencast packages is done."""
+    for n in range(KNOWN):
+        tracks = {
+            "camera.mp4": ("presenter/source", f"camera {n}"),
+            "slides.mp4": ("presentation/source", f"slides {n}"),
+        }
+        package(folder / "archive" / "mh_default_org" / str(UUID(int=n)) / "0", tracks)
+    _all_done(folder / "archive")
+    _time(*[["nightly", folder / "archive"]] * 3)
+
+
+def _all_done(root: Path, **settings: object) -> None:
+    with Archive(load_settings(**settings)) as archive:
         started = time.perf_counter()
         video_ids = queue_sources(archive, [str(root)], Request()).waiting
-        print(f"taking {KNOWN} tiny files in: {time.perf_counter() - started:.1f} s")
+        print(f"taking {len(video_ids)} tiny lectures in: {time.perf_counter() - started:.1f} s")
         with archive.catalog.write() as session:
             for video_id in video_ids:
                 end(session.get_one(Job, video_id), JobState.DONE, utc_now())
-    nightly = ["nightly", root, "--manifest", manifest, "--path-pattern", PATTERN]
-    for command in [nightly] * 4 + [["jobs"], ["jobs", "--json"]] * 2:
+
+
+def _time(*commands: list) -> None:
+    for command in commands:
         before, started = os.times(), time.perf_counter()
         done = lectrack(*command)
         wall, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
         first_line = (done.stdout + done.stderr).splitlines()[0][:60]
         print(f"{command[0]:8}{wall:5.2f} s, {cpu:5.2f} s of CPU: {first_line}")
+
+
+def clips(folder: Path, video: str) -> None:
+    """`overhead` on 100 files, each the video with a few bytes of its own at the end."""
+    (root := folder / "clips").mkdir()
+    for n in range(100):
+        (root / f"{n}.mp4").write_bytes(Path(video).read_bytes() + b"\0\0\0\x0cfree%4d" % n)
+    overhead(folder, str(root))
 
 
 def overhead(folder: Path, video: str) -> None:
@@ -74,7 +107,9 @@ def overhead(folder: Path, video: str) -> None:
 
     timed(IsolatedTracker, "open", "tracking")
     timed(IsolatedTracker, "run_step", "tracking")
-    timed(recordings, "digest", "hashing")
+    timed(IsolatedTracker, "survey", "class time")
+    timed(IsolatedTracker, "register", "registering")
+    timed(recordings, "examine", "hashing")
     timed(Attempt, "save_checkpoint", "checkpoints")
     timed(Attempt, "publish", "publishing")
     with Archive(load_settings()) as archive, connected(archive.settings):
@@ -88,7 +123,7 @@ def overhead(folder: Path, video: str) -> None:
         cpu = {name: sum(p.cpu_times()[:2]) - before[name] for name, p in around.items()}
         cpu["tracking"] = os.times().children_user + os.times().children_system
         stored = sum(len(archive.store.get(key)) for key in archive.store.keys("videos"))
-    print(lectrack("jobs").stdout, end="")
+    print(*lectrack("jobs").stdout.splitlines()[:3], sep="\n")
     for label, seconds in spent.items():
         print(f"{label:12}{seconds:7.1f} s{seconds / spent['tracking']:8.1%}{calls[label]:5} calls")
     print("CPU:", ", ".join(f"{name} {seconds:.1f} s" for name, seconds in cpu.items()))
@@ -115,6 +150,8 @@ if __name__ == "__main__":
         os.environ.update(LECTRACK_HOME=f"{scratch}/home", DO_NOT_TRACK="1")
         measures: dict[str, Callable[..., None]] = {
             "scan": scan,
+            "packages": packages,
+            "clips": clips,
             "overhead": overhead,
             "night": night,
         }

@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 
-from lectrack.models.cuda import CudaNetwork
+from lectrack.models.cuda import BATCH_LENGTHS, CudaNetwork
 from lectrack.models.detr_net import Detr
-from lectrack.models.onestream_net import OneStream, TemplateEncoder
-from lectrack.models.onestream_presets import PRESETS
+from lectrack.models.tracker_nets import TemplateEncoder, tracker_network
+from lectrack.models.tracker_presets import PRESETS
 from lectrack.models.trsm_net import Trsm
+from lectrack.models.trsm_shapes import FRAMING
 
 TOLERANCE = 0.02
 """The mean difference allowed, as a share of the output's mean size, for half precision."""
@@ -26,18 +27,20 @@ def cases() -> Iterator[tuple[str, torch.nn.Module, list[np.ndarray]]]:
     random = np.random.default_rng(0)
     torch.manual_seed(0)
 
-    def picture(width: int, height: int) -> np.ndarray:
-        return random.integers(0, 256, (1, height, width, 3), np.uint8)
+    def picture(blank: np.ndarray) -> np.ndarray:
+        pixels = random.integers(0, 256, blank.shape, np.uint8)
+        pixels[..., 3:] = 1
+        return pixels
 
-    yield "detr", Detr(288, 512), [picture(512, 288)]
+    yield "detr", Detr(), [picture(np.zeros((1, 288, 512, 3)))]
     for name, preset in PRESETS.items():
-        net, template = OneStream(preset).eval(), [picture(*preset.template.size)]
+        net, template = tracker_network(preset).eval(), [picture(preset.template.blank())]
         tokens = np.tile(on_cpu(TemplateEncoder(net), template)[0], (1, preset.templates, 1))
         yield f"{name} template", TemplateEncoder(net), template
-        yield f"{name} search", net, [picture(*preset.search.size), tokens]
+        yield f"{name} search", net, [picture(preset.search.blank()), tokens]
     trsm = Trsm().eval()
-    features = [on_cpu(trsm.describer, [picture(48, 96)])[0] for _ in range(3)]
-    yield "trsm describe", trsm.describer, [picture(48, 96)]
+    features = [on_cpu(trsm.describer, [picture(FRAMING.blank())])[0] for _ in range(3)]
+    yield "trsm describe", trsm.describer, [picture(FRAMING.blank())]
     yield "trsm score", trsm.judge, [np.stack(features, axis=1)]
 
 
@@ -64,13 +67,16 @@ def main() -> int:
         expected = on_cpu(module, inputs)
         line = f"{name:22} CPU {milliseconds(on_cpu, module, inputs, repeats=2):8.2f} ms"
         if device != "cpu":
-            network = CudaNetwork(copy.deepcopy(module), device, [np.zeros_like(x) for x in inputs])
+            network = CudaNetwork(copy.deepcopy(module), device)
             pairs = zip(network(*inputs), expected, strict=True)
             error = np.max([np.abs(a - b).mean() / np.abs(b).mean() for a, b in pairs])
             failed |= not error <= TOLERANCE
-            line += (
-                f"  GPU {milliseconds(network, *inputs, repeats=200):6.2f} ms  error {error:.4f}"
-            )
+            line += f"  error {error:.4f}  GPU, for each picture:"
+            for length in BATCH_LENGTHS:
+                batch = [it.repeat(length, axis=0) for it in inputs]
+                network(*batch)
+                each = milliseconds(network, *batch, repeats=50) / length
+                line += f" {each:.2f} ms in a batch of {length};"
         print(line, flush=True)
     return int(failed)
 

@@ -24,29 +24,29 @@ class Scene:
     """The clip is repeated, or cut short, to last this long."""
     frozen_from: float | None = None
     """The picture stands still, but for sensor noise, from this time on."""
+    camera: bool = True
+    """If not, there is no sensor noise, and the encoder takes only the bits that it needs."""
+    encoded: bool = True
+    """If not, the clip's own stream is repeated."""
+    folder: str = "clips"
 
     def video(self, clips: Path, folder: Path) -> Path:
         """As a lecture-capture box writes it: H.264 at 4 Mbit/s for 1080p, a key frame each 2 s."""
         out = folder / f"{self.name}.mp4"
         once = folder / f"{self.clip}-{self.height}-{min(self.seconds, 600)}-{self.frozen_from}.mp4"
-        filters = f"scale=-2:{self.height},fps={FPS},noise=alls=4:allf=t"
+        source = clips / f"{self.clip}.mp4"
+        filters = f"scale=-2:{self.height},fps={FPS}" + ",noise=alls=4:allf=t" * self.camera
         if self.frozen_from:
             filters = f"trim=end={self.frozen_from},tpad=stop=-1:stop_mode=clone,{filters}"
-        _ffmpeg(
-            once,
-            *(
-                "-i",
-                clips / f"{self.clip}.mp4",
-                "-an",
-                "-vf",
-                filters,
-                "-t",
-                min(self.seconds, 600),
-            ),
-            *("-c:v", "libx264", "-preset", "veryfast", "-g", 2 * FPS),
-            *("-b:v", round(4e6 * (self.height / 1080) ** 2)),
-        )
-        _ffmpeg(out, "-stream_loop", -1, "-i", once, "-t", self.seconds, "-c", "copy")
+        if self.encoded:
+            _ffmpeg(
+                once,
+                *("-i", source, "-an", "-vf", filters, "-t", min(self.seconds, 600)),
+                *("-c:v", "libx264", "-preset", "veryfast", "-g", 2 * FPS),
+                *("-b:v", round(4e6 * (self.height / 1080) ** 2)) * self.camera,
+            )
+            source = once
+        _ffmpeg(out, "-stream_loop", -1, "-i", source, "-t", self.seconds, "-c", "copy")
         return out
 
     def target(self, clips: Path) -> list[str]:
@@ -76,6 +76,11 @@ class Scene:
 
 SCENES = (
     Scene("hall", "hall-a", 1080, 600),
+    Scene("visits", "hall-c", 1080, 673),
+    Scene("slides", "slides-pen", 1080, 1164, camera=False),
+    Scene("fades", "lecture-fades", 540, 1260, encoded=False),
+    Scene("inset", "inset-then-slides", 1080, 180, camera=False, folder="field"),
+    Scene("seats", "auditorium-from-stage", 1080, 36, folder="field"),
     Scene("cuts", "lecture-cuts", 1080, 600),
     Scene("crowd", "plaza-b", 1080, 74),
     Scene("absence", "hall-a", 1080, 180, frozen_from=54.5),

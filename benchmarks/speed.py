@@ -20,8 +20,10 @@ from lectrack.settings import load_settings
 
 LECTRACK = Path(sys.executable).with_name("lectrack")
 CONTENDERS = ("decode", "yolo-1", "yolo-6", "track", "process", "stages")
-EVERY_FRAME_SECONDS = 30
-"""The every-frame peer is timed on this much of each video, and its time scaled up."""
+PEER_FRAMES = 600
+"""The peer costs the same throughout, so it is timed on this many of its frames, and scaled up."""
+SHORT_SECONDS = 20
+"""Up to this length, the peer's start-up counts, as lectrack's always does."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,13 @@ def run(*command: object, home: Path) -> Run:
 
 
 def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: Path) -> None:
-    clips = shared / "bench" / "clips"
+    clips = shared / "bench" / scene.folder
     video, target, out = scene.video(clips, folder), scene.target(clips), home / "track.csv"
 
     def peer(*arguments: object, scale: float = 1) -> Run:
         done = run(sys.executable, "-m", "benchmarks.peers", *arguments, home=home)
+        if scene.seconds <= SHORT_SECONDS and "yolo" in arguments:
+            return done
         return Run(float(done.printed.split()[-1]) * scale, done.megabytes, "")
 
     def show(name: str, done: Run, note: str = "") -> None:
@@ -66,14 +70,10 @@ def measure(scene: Scene, shared: Path, folder: Path, wanted: list[str], home: P
     model = shared / "models" / "yolov5n-person.onnx"
     if plain := peer("decode", video) if "decode" in wanted else None:
         show("decode", plain)
-    if "yolo-1" in wanted:
-        seconds = min(scene.seconds, EVERY_FRAME_SECONDS)
-        show(
-            "yolo-1",
-            peer("yolo", video, model, 1, seconds * FPS, scale=scene.seconds / seconds),
-        )
-    if "yolo-6" in wanted:
-        show("yolo-6", peer("yolo", video, model, 6, scene.seconds * FPS))
+    for stride in (it for it in (1, 6) if f"yolo-{it}" in wanted):
+        frames = min(scene.seconds * FPS, PEER_FRAMES * stride)
+        scale = scene.seconds * FPS / frames
+        show(f"yolo-{stride}", peer("yolo", video, model, stride, frames, scale=scale))
     if "track" in wanted:
         done = run(LECTRACK, "track", video, *target, "--out", out, home=home)
         track = load_track(out)

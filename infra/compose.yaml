@@ -71,7 +71,7 @@ services:
 
   prefect:
     <<: *lectrack
-    # Built here, once, for every service that uses the image.
+    # Built here, once, for every service but the GPU's worker.
     build: { context: .., dockerfile: infra/Dockerfile }
     env_file: []
     command: prefect server start --host 0.0.0.0
@@ -102,6 +102,8 @@ services:
   worker-gpu:
     <<: *lectrack
     profiles: [gpu]
+    image: lectrack:0.1.0-gpu
+    build: { context: .., dockerfile: infra/Dockerfile, args: { EXTRAS: gpu } }
     command: lectrack worker --device cuda --limit ${GPU_LIMIT:-2}
     stop_grace_period: 30s
     deploy:

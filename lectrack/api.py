@@ -5,15 +5,13 @@ from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
 from lectrack.errors import InputError
 from lectrack.footage.class_time import survey
 from lectrack.footage.registration import register
 from lectrack.footage.views import open_best
 from lectrack.geometry import Box
 from lectrack.guidance import Guidance, Sighting
-from lectrack.models.loading import is_hub_name, load_models
+from lectrack.models.loading import is_hub_name, load_models, on_known_picture
 from lectrack.settings import load_settings
 from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
 from lectrack.tracking.presenters.sightings import look_at
@@ -89,9 +87,9 @@ def person_at(footage: Footage, settings: TrackingSettings, sighting: Sighting) 
 
 
 def check_models(settings: TrackingSettings) -> dict[str, str]:
-    """Load the models, detect on a blank picture, and give their versions."""
+    """Run the models on a known picture, and give their versions."""
     models = load_models(settings)
-    models.detector.detect([np.zeros((360, 640, 3), np.uint8)])
+    on_known_picture(models)
     return models.versions
 
 

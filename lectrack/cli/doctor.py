@@ -10,9 +10,8 @@ from lectrack.flows.launch import START_SERVER
 from lectrack.settings import Settings
 
 MEND_OPENCV = (
-    "Run `pip uninstall -y opencv-python && pip install --force-reinstall --no-deps "
-    "opencv-python-headless`: the first needs libGL, which servers lack. "
-    "Or install it: `apt-get install libgl1 libglib2.0-0`."
+    "Another package may have brought opencv-python, which needs libGL. Run `pip uninstall -y "
+    "opencv-python && pip install --force-reinstall --no-deps opencv-python-headless`."
 )
 
 
@@ -51,7 +50,8 @@ def _opencv(settings: Settings) -> str:
 
 
 def _device(settings: Settings) -> str:
-    from lectrack.models.runtime import check_card, choose_device, import_openvino
+    from lectrack.models.graphs import import_openvino
+    from lectrack.models.runtime import check_card, choose_device
 
     device = choose_device(settings.device)
     if device == "cpu":

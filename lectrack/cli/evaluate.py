@@ -10,7 +10,7 @@ from lectrack.cli.options import Config, Detector, EveryFrame, Json
 app = typer.Typer()
 
 Weights = Annotated[
-    Path | None, typer.Option(help="The network's weights; for ostrack-384, its checkpoint.")
+    Path | None, typer.Option(help="The network's weights, or its authors' checkpoint.")
 ]
 Gate = Annotated[bool, typer.Option("--trsm", help="Let TRSM gate the network's template updates.")]
 
@@ -26,7 +26,7 @@ def evaluate(
         ),
     ],
     tracker: Annotated[
-        Literal["pipeline", "compact", "ostrack-384"],
+        Literal["pipeline", "compact", "ostrack-384", "stark-st50"],
         typer.Option(help="The whole method, or one network alone."),
     ] = "pipeline",
     weights: Weights = None,
@@ -75,7 +75,7 @@ def evaluate(
 
 @app.command()
 def trax(
-    tracker: Annotated[Literal["compact", "ostrack-384"], typer.Option()] = "compact",
+    tracker: Annotated[Literal["compact", "ostrack-384", "stark-st50"], typer.Option()] = "compact",
     weights: Weights = None,
     trsm: Gate = False,
     config: Config = None,

@@ -26,7 +26,7 @@ def track(
     overlay: Annotated[
         Path | None, typer.Option(help="Also write an MP4 with the box drawn on.")
     ] = None,
-    decoder: Annotated[str | None, typer.Option(help="pyav or decord.")] = None,
+    decoder: Annotated[str | None, typer.Option(help="pyav, nvdec or decord.")] = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
     config: Config = None,
 ) -> None:

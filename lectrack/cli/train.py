@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from lectrack.cli.options import Config
+from lectrack.extras import require
 
 if TYPE_CHECKING:
     from lectrack.models.runtime import Runtime
@@ -16,6 +17,12 @@ app = typer.Typer(
     help="Train a network. A stopped run resumes when its command is repeated.",
     no_args_is_help=True,
 )
+
+
+@app.callback()
+def _needs_torch(context: typer.Context) -> None:
+    require("yolo" if context.invoked_subcommand == "detector" else "train", "training")
+
 
 Data = Annotated[
     list[Path],
@@ -45,6 +52,9 @@ USABLE_MAP = 0.5
 def tracker(
     data: Data,
     out: Out = Path("tracker.safetensors"),
+    preset: Annotated[
+        Literal["compact", "stark-st50"], typer.Option("--tracker", help="Which network.")
+    ] = "compact",
     steps: Steps = 4000,
     batch: Batch = 32,
     loss: Loss = "siou",
@@ -52,13 +62,14 @@ def tracker(
     init: Init = None,
     config: Config = None,
 ) -> None:
-    """Train the compact one-stream tracker."""
+    """Train the compact one-stream tracker, or STARK."""
+    from lectrack.models.tracker_presets import PRESETS
     from lectrack.training.loop import Run
     from lectrack.training.tracker import train_tracker
 
     runtime = _runtime(config)
     run = Run(out, steps, batch, seed, runtime.device, init)
-    _show(train_tracker(data, run, loss, runtime.offline), steps, out)
+    _show(train_tracker(data, run, loss, runtime.offline, PRESETS[preset]), steps, out)
 
 
 @app.command()

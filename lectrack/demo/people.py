@@ -1,16 +1,14 @@
-"""Two people cut from the street photograph that Ultralytics installs, and made to walk."""
+"""Two people cut from a street photograph, and made to walk."""
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image as Photo
 
-from lectrack.errors import LectrackError
 from lectrack.geometry import Box, Floats, Image
+from lectrack.models.hub import KNOWN_PICTURE
 
 POSES = 16
 """Pictures in one cycle of two steps."""
@@ -100,13 +98,5 @@ def _sprite(figure: Figure, height: int, pose: int) -> tuple[Image, Floats, Box]
 
 @cache
 def _photograph() -> Image:
-    package = find_spec("ultralytics")  # found, not imported: importing it has side effects
-    path = (
-        Path(package.origin).parent / "assets" / "bus.jpg" if package and package.origin else None
-    )
-    if path is None or not path.is_file():
-        raise LectrackError(
-            "the demo needs assets/bus.jpg of the ultralytics package; reinstall it"
-        )
-    with Photo.open(path) as photo:
+    with Photo.open(KNOWN_PICTURE) as photo:
         return np.asarray(photo.convert("RGB"))

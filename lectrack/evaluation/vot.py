@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from lectrack.errors import LectrackError
 from lectrack.evaluation.datasets import read_image
 from lectrack.evaluation.online import Start
+from lectrack.extras import require
 from lectrack.geometry import Box
 
 
 def serve(start: Start) -> None:
-    try:
-        import trax
-    except ImportError as error:
-        raise LectrackError("this needs the vot extra: `pip install vot-trax`") from error
+    require("vot", "`lectrack trax`")
+    import trax
 
     with trax.Server([trax.Region.RECTANGLE], [trax.Image.PATH], tracker_name="lectrack") as server:
         while (request := server.wait()).type != trax.TraxStatus.QUIT:

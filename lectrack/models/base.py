@@ -25,8 +25,11 @@ class Detector(Protocol):
     @property
     def version(self) -> str: ...
 
-    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
-        """The people in each of a batch of frames. `fine` costs more and finds smaller ones."""
+    def detect(self, images: Sequence[Image], detail: float = 1) -> list[Detections]:
+        """The people in each of a batch of pictures of one size.
+
+        `detail` is how many pixels the network gets, as a multiple of what it usually does.
+        """
 
 
 class Tracker(Protocol):
@@ -41,6 +44,10 @@ class Tracker(Protocol):
 
     def nearness(self, found: Detections, around: Box) -> Floats:
         """A weight for each proposal: 1 at `around`, and 0 at the edge of the search."""
+
+    @property
+    def update_frames(self) -> int:
+        """The least between two changes of the latest template, when it follows every frame."""
 
     @property
     def steady(self) -> bool:

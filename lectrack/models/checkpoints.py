@@ -1,9 +1,9 @@
-"""Reads weights from safetensors files, and from OSTrack's checkpoints without running them."""
+"""Reads weights from safetensors files, and from the authors' checkpoints without running them."""
 
 import pickle
-import re
 import zipfile
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,31 +19,26 @@ _STORAGES = {
     "HalfStorage": torch.float16,
     "LongStorage": torch.int64,
 }
-_UNUSED = ("backbone.cls_token", "backbone.pos_embed")
+
+Tensors = dict[str, Tensor]
 
 
-def load_weights(network: nn.Module, path: Path) -> None:
+def load_weights(
+    network: nn.Module, path: Path, from_authors: Callable[[Tensors], Tensors] = dict
+) -> None:
+    """`from_authors` renames the tensors of a checkpoint that lectrack did not write."""
     try:
-        tensors = (
-            from_ostrack(read_checkpoint(path)) if zipfile.is_zipfile(path) else load_file(path)
-        )
+        theirs = zipfile.is_zipfile(path)
+        tensors = from_authors(read_checkpoint(path)) if theirs else load_file(path)
     except (SafetensorError, OSError, zipfile.BadZipFile) as error:
         raise ModelError(f"cannot read the weights in {path}: {error}") from error
-    wanted = {name: tensor.shape for name, tensor in network.state_dict().items()}
-    given = {name: tensor.shape for name, tensor in tensors.items()}
+    wanted, given = (
+        {name: tensor.shape for name, tensor in it.items() if "num_batches_tracked" not in name}
+        for it in (network.state_dict(), tensors)
+    )
     if odd := sorted(name for name, _ in wanted.items() ^ given.items()):
         raise ModelError(f"{path} holds the weights of another network: {odd[0]} does not fit")
     network.load_state_dict(tensors)
-
-
-def from_ostrack(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The authors' tensors under the names that `OneStream` gives them."""
-
-    def rename(name: str) -> str:
-        name = re.sub(r"^box_head\.conv(\d)_(\w+)", lambda m: f"{m[2]}.{int(m[1]) - 1}", name)
-        return re.sub(r"^backbone\.|attn\.|mlp\.|(?<=patch_embed\.)proj\.", "", name)
-
-    return {rename(name): tensor for name, tensor in tensors.items() if name not in _UNUSED}
 
 
 def read_checkpoint(path: Path) -> dict[str, Tensor]:

@@ -23,6 +23,8 @@ class Framing:
     """The window's width and height, as multiples of the box's."""
     squareness: float
     """At 1 both multiply sqrt(w·h), so nothing is stretched; at 0 every box takes one shape."""
+    masked: bool = False
+    """A crop has a fourth channel, which is 1 within the frame and 0 beyond it."""
 
     def window(self, box: Box) -> Box:
         width, height = max(box.w, 1e-3), max(box.h, 1e-3)
@@ -33,7 +35,20 @@ class Framing:
 
     def blank(self) -> Image:
         """A batch of one black crop."""
-        return np.zeros((1, self.size[1], self.size[0], 3), np.uint8)
+        return np.zeros((1, self.size[1], self.size[0], 3 + self.masked), np.uint8)
+
+    def cut(self, image: Image, window: Box) -> Image:
+        return self.marked(crop(image, window, self.size), window, Box(0, 0, *image.shape[1::-1]))
+
+    def marked(self, picture: Image, window: Box, frame: Box) -> Image:
+        """The picture of a window, with its mask if the network takes one."""
+        if not self.masked:
+            return picture
+        x, y = (
+            abs(window[axis] + window[axis + 2] * (np.arange(count) + 0.5) / count - middle)
+            for axis, (count, middle) in enumerate(zip(self.size, frame.centre, strict=True))
+        )
+        return np.dstack([picture, np.outer(2 * y < frame.h, 2 * x < frame.w)])
 
 
 def crop(image: Image, window: Box, size: Size, border: int = 0) -> Image:

@@ -3,8 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from functools import lru_cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +11,19 @@ import cv2
 import numpy as np
 
 from lectrack.errors import ModelError
-from lectrack.geometry import Image
+from lectrack.extras import require
+from lectrack.geometry import Floats, Image
 from lectrack.models.base import Detections
+from lectrack.models.graphs import Graph
 from lectrack.models.hub import hub_fingerprint, hub_folder
-from lectrack.models.runtime import Network, Runtime
+from lectrack.models.runtime import Blueprint, Runtime
 
 if TYPE_CHECKING:
     from lectrack.models.detr_net import Detr
 
-PIXELS, FINE_PIXELS = 512 * 288, 800 * 448
-"""The area of the network's input."""
+DEFAULT_DETR = "facebook/detr-resnet-50"
+USUAL_SIZE = 512, 288
+"""Of the network's input. A picture of another shape gets the same area."""
 STRIDE = 32
 MIN_SCORE = 0.5
 
@@ -30,25 +32,25 @@ class DetrDetector:
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.version = detr_version(name, runtime.offline)
         self._name, self._runtime = name, runtime
-        self._network = lru_cache(maxsize=2)(self._load)  # Each size of input takes 150 MB.
+        graph = Graph("detr", lambda: hub_folder(name, runtime.offline) / "model.safetensors")
+        shipped = self.version == detr_version(DEFAULT_DETR, None)
+        blank = np.zeros((1, *USUAL_SIZE[::-1], 3), np.uint8)
+        self.blueprint = Blueprint(
+            self.version, self._build, [blank], graph if shipped else None, any_size=True
+        )
+        self._network = runtime.load(self.blueprint)
 
-    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
-        return [self._detect(image, fine) for image in images]
+    def detect(self, images: Sequence[Image], detail: float = 1) -> list[Detections]:
+        if not images:
+            return []
+        height, width = images[0].shape[:2]
+        size = _input_size(width / height, detail * math.prod(USUAL_SIZE))
+        scores, boxes = self._network(np.stack([cv2.resize(image, size) for image in images]))
+        xywh = boxes.astype(float) * (width, height, width, height)
+        xywh[..., :2] -= xywh[..., 2:] / 2
+        return list(map(_best_first, xywh, scores.astype(float)))
 
-    def _detect(self, image: Image, fine: bool) -> Detections:
-        height, width = image.shape[:2]
-        size = _input_size(width / height, FINE_PIXELS if fine else PIXELS)
-        (scores,), (boxes,) = self._network(size)(cv2.resize(image, size)[None])
-        order = np.argsort(-scores)[: np.count_nonzero(scores >= MIN_SCORE)]
-        xywh = boxes[order].astype(float) * (width, height, width, height)
-        xywh[:, :2] -= xywh[:, 2:] / 2
-        return Detections(xywh, scores[order].astype(float))
-
-    def _load(self, size: tuple[int, int]) -> Network:
-        blank = np.zeros((1, size[1], size[0], 3), np.uint8)
-        return self._runtime.load(self.version, lambda: self._build(size), [blank])
-
-    def _build(self, size: tuple[int, int]) -> "Detr":
+    def _build(self) -> "Detr":
         folder = hub_folder(self._name, self._runtime.offline)
         _check_configuration(self._name, json.loads((folder / "config.json").read_bytes()))
         import torch
@@ -58,11 +60,13 @@ class DetrDetector:
         from lectrack.models.quantize import quantize
 
         try:
-            net = Detr(size[1], size[0]).with_weights(load_file(folder / "model.safetensors"))
+            net = Detr().with_weights(load_file(folder / "model.safetensors"))
         except RuntimeError as error:
             raise ModelError(f"{self._name} is not a DETR with a ResNet-50 backbone") from error
         if self._runtime.device == "cpu":
-            pictures = np.stack([cv2.resize(picture, size) for picture in _calibration_pictures()])
+            pictures = np.stack(
+                [cv2.resize(picture, USUAL_SIZE) for picture in _calibration_pictures()]
+            )
             quantize(net.convolutional_parts, lambda: net(torch.from_numpy(pictures)))
         return net
 
@@ -84,14 +88,20 @@ def _check_configuration(name: str, given: dict[str, Any]) -> None:
             )
 
 
-def _input_size(aspect: float, pixels: int) -> tuple[int, int]:
+def _best_first(xywh: Floats, scores: Floats) -> Detections:
+    order = np.argsort(-scores)[: np.count_nonzero(scores >= MIN_SCORE)]
+    return Detections(xywh[order], scores[order])
+
+
+def _input_size(aspect: float, pixels: float) -> tuple[int, int]:
     rows = max(round(math.sqrt(pixels / aspect) / STRIDE), 1)
     return max(round(pixels / rows / STRIDE**2), 1) * STRIDE, rows * STRIDE
 
 
 def _calibration_pictures() -> list[Image]:
     """The photographs of people that Ultralytics installs."""
-    folder = Path(str(distribution("ultralytics").locate_file("ultralytics/assets")))
+    require("yolo", "calibrating another DETR")
+    folder = Path(str(getattr(find_spec("ultralytics"), "origin", ""))).with_name("assets")
     pictures = (
         cv2.imread(str(path), cv2.IMREAD_COLOR_RGB) for path in sorted(folder.glob("*.jpg"))
     )

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lectrack.models.trunk import Normalise
+
 WIDTH, HEADS, HIDDEN, LAYERS, QUERIES, CLASSES, PERSON = 256, 8, 2048, 6, 100, 92, 1
 RESNET_50 = (3, 4, 6, 3)
 CONFIGURATION = {
@@ -41,12 +43,13 @@ def _convolution(inputs: int, outputs: int, size: int, stride: int) -> tuple[nn.
     return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)
 
 
-def _resnet() -> nn.Sequential:
+def resnet(stages: int = 4) -> nn.Sequential:
+    """ResNet-50, to a stride of 32 or, with three stages, of 16."""
     net = nn.Sequential()
     stem = (nn.Identity(), *_convolution(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1))
     for name, module in zip(("input", "conv1", "bn1", "relu", "pool"), stem, strict=True):
         net.add_module(name, module)
-    for stage, depth in enumerate(RESNET_50):
+    for stage, depth in enumerate(RESNET_50[:stages]):
         width = 64 << stage
         first = Bottleneck(2 * width, width, 2) if stage else Bottleneck(width, width, 1)
         rest = [Bottleneck(4 * width, width, 1) for _ in range(depth - 1)]
@@ -61,12 +64,12 @@ class Attention(nn.Module):
             nn.Linear(WIDTH, WIDTH) for _ in range(4)
         )
 
-    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
         q, k, v = (
             x.unflatten(-1, (HEADS, -1)).transpose(1, 2)
             for x in (self.q_proj(query), self.k_proj(key), self.v_proj(value))
         )
-        mixed = functional.scaled_dot_product_attention(q, k, v)
+        mixed = functional.scaled_dot_product_attention(q, k, v, mask)
         out: Tensor = self.out_proj(mixed.transpose(1, 2).flatten(2))
         return out
 
@@ -95,48 +98,71 @@ class Layer(nn.Module):
             self.encoder_attn, self.encoder_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
         self.feed_forward, self.final_layer_norm = FeedForward(), nn.LayerNorm(WIDTH)
 
-    def forward(self, x: Tensor, position: Tensor, *memory: Tensor) -> Tensor:
-        x = self.self_attn_layer_norm(x + self.self_attn(x + position, x + position, x))
+    def forward(
+        self, x: Tensor, position: Tensor, *memory: Tensor, mask: Tensor | None = None
+    ) -> Tensor:
+        """`mask` is added to the attention that is paid to the picture's tokens."""
+        own = self.self_attn(x + position, x + position, x, None if memory else mask)
+        x = self.self_attn_layer_norm(x + own)
         if memory:
-            x = self.encoder_attn_layer_norm(x + self.encoder_attn(x + position, *memory))
+            x = self.encoder_attn_layer_norm(x + self.encoder_attn(x + position, *memory, mask))
         out: Tensor = self.final_layer_norm(x + self.feed_forward(x))
         return out
 
 
-def sine_positions(rows: int, columns: int) -> Tensor:
-    periods = 10000 ** (torch.arange(WIDTH // 4) / (WIDTH // 4))
+class Transformer(nn.Module):
+    """What DETR and STARK share, beside their backbone."""
 
-    def along(count: int) -> Tensor:
-        angles = (torch.arange(1, count + 1) * 2 * math.pi / count)[:, None] / periods
-        return torch.stack((angles.sin(), angles.cos()), dim=-1).flatten(1)
-
-    y, x = torch.broadcast_tensors(along(rows)[:, None], along(columns)[None])
-    return torch.cat((y, x), dim=-1).flatten(0, 1)[None]
-
-
-class Detr(nn.Module):
-    """From RGB bytes (batch, height, width, 3) to person scores and centred boxes in 0..1."""
-
-    position: Tensor
-    mean: Tensor
-    deviation: Tensor
-
-    def __init__(self, height: int, width: int) -> None:
+    def __init__(self, queries: int) -> None:
         super().__init__()
-        self.backbone = _resnet()
-        self.input_projection = nn.Conv2d(2048, WIDTH, 1)
         self.encoder = nn.ModuleList(Layer(decodes=False) for _ in range(LAYERS))
         self.decoder = nn.ModuleList(Layer(decodes=True) for _ in range(LAYERS))
         self.layernorm = nn.LayerNorm(WIDTH)
-        self.query_position_embeddings = nn.Embedding(QUERIES, WIDTH)
+        self.query_position_embeddings = nn.Embedding(queries, WIDTH)
+
+    def attend(
+        self, memory: Tensor, position: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The encoded tokens, and the output of each query."""
+        for layer in self.encoder:
+            memory = layer(memory, position, mask=mask)
+        queries = self.query_position_embeddings.weight.expand(len(memory), -1, -1)
+        x, keys = torch.zeros_like(queries), memory + position
+        for layer in self.decoder:
+            x = layer(x, queries, keys, memory, mask=mask)
+        return memory, self.layernorm(x)
+
+
+class Head(nn.ModuleList):
+    """A perceptron of three layers."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__(nn.Linear(WIDTH, n) for n in (WIDTH, WIDTH, outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        first, second, last = self
+        return torch.as_tensor(last(second(first(x).relu()).relu())).float()
+
+
+def sine_positions(inside: Tensor) -> Tensor:
+    """For each cell of a (batch, rows, columns) map that is 1 on the picture and 0 on padding."""
+    periods = 10000 ** (torch.arange(WIDTH // 4, device=inside.device) / (WIDTH // 4))
+    y, x = inside.float().cumsum(1), inside.float().cumsum(2)
+    places = torch.stack((y / (y[:, -1:] + 1e-6), x / (x[:, :, -1:] + 1e-6)), dim=-1)
+    angles = places.flatten(1, 2)[..., None] * (2 * math.pi / periods)
+    return torch.stack((angles.sin(), angles.cos()), dim=-1).flatten(2)
+
+
+class Detr(Transformer):
+    """From RGB bytes (batch, height, width, 3) to person scores and centred boxes in 0..1."""
+
+    def __init__(self) -> None:
+        super().__init__(QUERIES)
+        self.normalise = Normalise()
+        self.backbone = resnet()
+        self.input_projection = nn.Conv2d(2048, WIDTH, 1)
         self.class_labels_classifier = nn.Linear(WIDTH, CLASSES)
-        self.bbox_predictor = nn.ModuleList(nn.Linear(WIDTH, n) for n in (WIDTH, WIDTH, 4))
-        for name, value in (
-            ("position", sine_positions(-(-height // 32), -(-width // 32))),
-            ("mean", 255 * torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)),
-            ("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)),
-        ):
-            self.register_buffer(name, value, persistent=False)
+        self.bbox_predictor = Head(4)
 
     def with_weights(self, checkpoint: dict[str, Tensor]) -> Self:
         def rename(name: str) -> str:
@@ -156,15 +182,8 @@ class Detr(nn.Module):
         return [self.backbone, *(part for part in self.modules() if isinstance(part, FeedForward))]
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        pixels = (images.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.deviation
-        memory = self.input_projection(self.backbone(pixels)).flatten(2).transpose(1, 2)
-        for layer in self.encoder:
-            memory = layer(memory, self.position)
-        queries = self.query_position_embeddings.weight.expand(len(images), -1, -1)
-        x = torch.zeros_like(queries)
-        for layer in self.decoder:
-            x = layer(x, queries, memory + self.position, memory)
-        x = self.layernorm(x)
-        first, second, last = self.bbox_predictor
-        boxes = last(second(first(x).relu()).relu()).float().sigmoid()
+        features = self.input_projection(self.backbone(self.normalise(images)))
+        position = sine_positions(torch.ones_like(features[:, 0]))
+        _, x = self.attend(features.flatten(2).transpose(1, 2), position)
+        boxes = self.bbox_predictor(x).sigmoid()
         return self.class_labels_classifier(x).float().softmax(-1)[..., PERSON], boxes

@@ -8,6 +8,8 @@ from lectrack.models.fingerprint import fingerprint
 
 SHIPPED = Path(__file__).parent / "weights"
 """The weights trained for lectrack."""
+KNOWN_PICTURE = SHIPPED / "street.jpg"
+"""Ultralytics' sample photograph, of people in front of a bus."""
 REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",

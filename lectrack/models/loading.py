@@ -1,14 +1,25 @@
 """The models that the settings name, loaded once in each process unless their weights change."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from lectrack.models.base import Models
+import cv2
+import numpy as np
+
+from lectrack.errors import ModelError
+from lectrack.geometry import Box, Floats, iou
+from lectrack.models.base import Detections, Models
 from lectrack.models.detr import DetrDetector, detr_version
-from lectrack.models.onestream import OneStreamTracker, tracker_version
+from lectrack.models.hub import KNOWN_PICTURE
 from lectrack.models.runtime import Runtime, choose_device
+from lectrack.models.tracker import LearnedTracker, tracker_version
 from lectrack.models.trsm import TrsmScorer, trsm_version
 from lectrack.models.yolo import YoloDetector, yolo_version
 from lectrack.settings.tracking import TrackingSettings
+
+KNOWN_PERSON = Box(50, 398, 195, 505)
+AGREEMENT = 0.75
+"""The least IoU, or cosine, between a GPU's half precision and the CPU's 8 bits."""
 
 _loaded: dict[Runtime, Models] = {}
 """The latest only."""
@@ -18,12 +29,12 @@ def load_models(settings: TrackingSettings) -> Models:
     runtime = Runtime(choose_device(settings.device), settings.cache, settings.models)
     if runtime not in _loaded or _loaded[runtime].versions != model_versions(settings):
         _loaded.clear()
-        detector = DetrDetector if is_hub_name(settings.detector) else YoloDetector
-        _loaded[runtime] = Models(
-            detector(settings.detector, runtime),
-            OneStreamTracker(runtime, settings.tracker, settings.tracker_weights),
-            TrsmScorer(runtime, settings.trsm_weights),
-        )
+        models = _models(settings, runtime)
+        if runtime.device != "cpu":
+            _check_against(
+                _models(settings, replace(runtime, device="cpu")), models, runtime.device
+            )
+        _loaded[runtime] = models
     return _loaded[runtime]
 
 
@@ -45,3 +56,41 @@ def is_hub_name(detector: str) -> bool:
     path = Path(detector)
     spelled = len(path.parts) == 2 and not path.anchor and not detector.startswith((".", "~"))
     return spelled and not path.suffix and not path.exists()
+
+
+def _models(settings: TrackingSettings, runtime: Runtime) -> Models:
+    detector = DetrDetector if is_hub_name(settings.detector) else YoloDetector
+    return Models(
+        detector(settings.detector, runtime),
+        LearnedTracker(runtime, settings.tracker, settings.tracker_weights),
+        TrsmScorer(runtime, settings.trsm_weights),
+    )
+
+
+def on_known_picture(models: Models) -> tuple[Detections, Floats, Floats]:
+    """The people in it, and one person's box and embedding, each asked for in a batch."""
+    image = np.asarray(cv2.imread(str(KNOWN_PICTURE), cv2.IMREAD_COLOR_RGB), np.uint8)
+    template = models.tracker.template(image, KNOWN_PERSON)
+    return (
+        models.detector.detect([image] * 2)[-1],
+        models.tracker.propose(image, KNOWN_PERSON, template, template).xywh[0],
+        models.scorer.embed(image, [KNOWN_PERSON] * 2)[-1],
+    )
+
+
+def _check_against(cpu: Models, card: Models, device: str) -> None:
+    """A faulty card or driver can give wrong numbers and no error."""
+    people, box, embedding = on_known_picture(cpu)
+    found, card_box, card_embedding = on_known_picture(card)
+    sure = people.xywh[people.score > 0.95]
+    agreement = {
+        "detector": iou(sure[:, None], found.xywh).max(axis=1, initial=0).min(initial=1),
+        "tracker": iou(box, card_box),
+        "TRSM": embedding @ card_embedding,
+    }
+    for name, value in agreement.items():
+        if not value > AGREEMENT:
+            raise ModelError(
+                f"{device} is unfit: on a known picture its {name} disagrees with the CPU's; "
+                "check the card and its driver, or set LECTRACK_DEVICE=cpu"
+            )

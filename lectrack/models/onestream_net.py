@@ -1,14 +1,15 @@
 """The one-stream tracker's network: template and search tokens share every attention layer."""
 
 import math
+import re
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lectrack.models.onestream_presets import STRIDE, Preset, grid
-from lectrack.models.trunk import Normalise, Trunk
+from lectrack.models.tracker_presets import STRIDE, OneStreamPreset, grid
+from lectrack.models.trunk import Normalise, Trunk, branch
 
 KEPT_SHARE = 0.7
 """Of the search tokens, at each block that eliminates candidates."""
@@ -48,7 +49,7 @@ class TrunkPatches(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, preset: Preset) -> None:
+    def __init__(self, preset: OneStreamPreset) -> None:
         super().__init__()
         self.heads = preset.heads
         self.norm1 = nn.LayerNorm(preset.width, eps=1e-6)
@@ -72,19 +73,8 @@ class Block(nn.Module):
         return tokens + torch.as_tensor(self.fc2(functional.gelu(self.fc1(self.norm2(tokens)))))
 
 
-def _branch(preset: Preset, outputs: int, start: float) -> nn.Sequential:
-    widths = (preset.width, *preset.head_widths)
-    layers = [
-        nn.Sequential(nn.Conv2d(before, after, 3, padding=1), nn.BatchNorm2d(after), nn.ReLU())
-        for before, after in zip(widths, preset.head_widths, strict=False)
-    ]
-    last = nn.Conv2d(widths[-1], outputs, 1)
-    nn.init.constant_(last.get_parameter("bias"), start)
-    return nn.Sequential(*layers, last)
-
-
 class OneStream(nn.Module):
-    def __init__(self, preset: Preset) -> None:
+    def __init__(self, preset: OneStreamPreset) -> None:
         super().__init__()
         self.preset = preset
         width = preset.width
@@ -98,12 +88,26 @@ class OneStream(nn.Module):
         self.pos_embed_x = nn.Parameter(0.2 * torch.randn(1, math.prod(grid(preset.search)), width))
         self.blocks = nn.ModuleList(Block(preset) for _ in range(preset.depth))
         self.norm = nn.LayerNorm(width, eps=1e-6)
-        self.ctr = _branch(preset, 1, start=-3.0)
-        self.size = _branch(preset, 2, start=-0.5)
-        self.offset = _branch(preset, 2, start=0.5)
+        self.ctr = branch((width, *preset.head_widths), 1, start=-3.0)
+        self.size = branch((width, *preset.head_widths), 2, start=-0.5)
+        self.offset = branch((width, *preset.head_widths), 2, start=0.5)
+
+    @staticmethod
+    def from_authors(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        """OSTrack's tensors under the names that they have here."""
+
+        def rename(name: str) -> str:
+            name = re.sub(r"^box_head\.conv(\d)_(\w+)", lambda m: f"{m[2]}.{int(m[1]) - 1}", name)
+            return re.sub(r"^backbone\.|attn\.|mlp\.|(?<=patch_embed\.)proj\.", "", name)
+
+        unused = ("backbone.cls_token", "backbone.pos_embed")
+        return {rename(name): tensor for name, tensor in tensors.items() if name not in unused}
+
+    def encode(self, crop: Tensor) -> Tensor:
+        """The tokens of a crop's bytes. A template's are worked out once and kept."""
+        return self.embed(self.normalise(crop))
 
     def embed(self, image: Tensor) -> Tensor:
-        """The tokens of a normalised crop. A template's are worked out once and kept."""
         return torch.as_tensor(self.patch_embed(image)).flatten(2).transpose(1, 2)
 
     def relate(self, templates: Tensor, search: Tensor) -> Maps:
@@ -144,16 +148,5 @@ class OneStream(nn.Module):
 
     def forward(self, search: Tensor, templates: Tensor) -> tuple[Tensor, Tensor]:
         """From a search crop's bytes and template tokens, each cell's score and box."""
-        maps = self.relate(templates, self.embed(self.normalise(search)))
+        maps = self.relate(templates, self.encode(search))
         return maps.logit.flatten(1).sigmoid(), maps.boxes()
-
-
-class TemplateEncoder(nn.Module):
-    """The part of the network that runs once for each template."""
-
-    def __init__(self, network: OneStream) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, template: Tensor) -> Tensor:
-        return self.network.embed(self.network.normalise(template))

@@ -1,27 +1,46 @@
-"""Runs a torch module as fast as the device allows, behind one call on arrays."""
+"""Runs a network as fast as the device allows, behind one call on arrays."""
 
 import hashlib
 import logging
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
-from numpy.typing import NDArray
 
 from lectrack import __version__
 from lectrack.errors import LectrackError, ModelError, first_line
+from lectrack.extras import require
+from lectrack.models.batches import Array, Network, in_batches
+from lectrack.models.fingerprint import fingerprint
+from lectrack.models.graphs import Graph, folded, import_openvino, traced
 
 if TYPE_CHECKING:
     import torch
 
-Array = NDArray[Any]
-Network = Callable[..., Sequence[Array]]
-"""Takes one array for each input of the module, and returns one for each output."""
+
+@dataclass(frozen=True)
+class Blueprint:
+    """How to make a network."""
+
+    version: str
+    """It must change whenever the weights do."""
+    build: "Callable[[], torch.nn.Module]"
+    """The place to import torch, since a CPU seldom needs to call it."""
+    examples: Sequence[Array]
+    """A batch of one for each input."""
+    graph: Graph | None = None
+    """What ships of it, if these are the default weights."""
+    any_size: bool = False
+    """Whether it takes pictures of other sizes than the example's."""
+
+    def traced(self) -> Any:
+        require("train", f"exporting {self.version.rpartition(' ')[0]} with these weights")
+        return traced(self.build(), self.examples, self.any_size)
 
 
 def choose_device(wanted: str) -> str:
@@ -40,6 +59,7 @@ def choose_device(wanted: str) -> str:
 
 def check_card(device: str) -> str:
     """The card's name, once a kernel has run on it: torch also counts cards that it cannot use."""
+    require("gpu", f"using {device}")
     import torch
 
     try:
@@ -63,23 +83,21 @@ class Runtime:
     offline: Path | None = None
     """The folder to take hub models from, in place of the network."""
 
-    def load(
-        self, key: str, build: "Callable[[], torch.nn.Module]", examples: Sequence[Array]
-    ) -> Network:
-        """A network for inputs shaped like `examples`.
+    def load(self, blueprint: Blueprint) -> Network:
+        """A network for batches of any length. It is made when it is first called."""
+        made = cache(lambda: self._made(blueprint))
+        return lambda *inputs: made()(*inputs)
 
-        `key` must change whenever the weights do. `build` is not called when an export is cached,
-        so it is the place to import torch.
-        """
-        with self.faults(key):
+    def _made(self, blueprint: Blueprint) -> Network:
+        with self.faults(blueprint.version):
             if self.device == "cpu":
-                network = self._exported(key, build, examples)
+                network = in_batches(self._exported(blueprint), [1])
             else:
-                from lectrack.models.cuda import CudaNetwork
-
                 check_card(self.device)
-                network = CudaNetwork(build(), self.device, examples)
-        return self.faults(key)(lambda *inputs: network(*inputs))
+                from lectrack.models.cuda import BATCH_LENGTHS, CudaNetwork
+
+                network = in_batches(CudaNetwork(blueprint.build(), self.device), BATCH_LENGTHS)
+        return self.faults(blueprint.version)(network)
 
     @contextmanager
     def faults(self, name: str) -> Iterator[None]:
@@ -92,11 +110,11 @@ class Runtime:
             cause = f"cannot run {name} on {self.device}: {first_line(error)}"
             raise ModelError(f"{cause}; `lectrack doctor` checks this machine") from error
 
-    def _exported(
-        self, key: str, build: "Callable[[], torch.nn.Module]", examples: Sequence[Array]
-    ) -> Network:
-        shapes = [(example.shape, example.dtype.name) for example in examples]
-        digest = hashlib.sha256(f"{__version__} {key} {shapes}".encode()).hexdigest()[:16]
+    def _exported(self, blueprint: Blueprint) -> Network:
+        shapes = [(example.shape, example.dtype.name) for example in blueprint.examples]
+        graph = blueprint.graph
+        terms = (__version__, blueprint.version, shapes, graph and fingerprint(graph.path))
+        digest = hashlib.sha256(repr(terms).encode()).hexdigest()[:16]
         path = self.cache / f"{digest}.xml"
         if network := _compiled(path):
             return network
@@ -104,7 +122,7 @@ class Runtime:
         with FileLock(path.with_suffix(".lock")):
             if network := _compiled(path):
                 return network
-            _export(build(), examples, path)
+            _save(graph.with_weights() if graph else blueprint.traced(), path)
             return _compile(path)
 
 
@@ -121,27 +139,16 @@ def _compile(path: Path) -> Network:
     return lambda *inputs: request.infer(inputs, share_inputs=True).to_tuple()
 
 
-_CPU_OPTIONS = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+_CPU_OPTIONS = {
+    "PERFORMANCE_HINT": "LATENCY",
+    "ENABLE_CPU_PINNING": False,
+    # OpenVINO would use bfloat16 where it can, and results would differ between processors.
+    "INFERENCE_PRECISION_HINT": "f32",
+}
 
 
-def import_openvino() -> Any:
-    """OpenVINO with its telemetry shut out: without that package it falls back on a stub."""
-    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
-    import openvino
-
-    return openvino
-
-
-def _export(module: "torch.nn.Module", examples: Sequence[Array], path: Path) -> None:
-    import torch
-
-    ov = import_openvino()
-    inputs = tuple(torch.from_numpy(example) for example in examples)
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        model = ov.convert_model(
-            module.eval(), example_input=inputs, input=[list(e.shape) for e in examples]
-        )
+def _save(model: Any, path: Path) -> None:
     draft = path.with_suffix(".draft.xml")
-    ov.save_model(model, draft, compress_to_fp16=False)
+    import_openvino().save_model(folded(model), draft, compress_to_fp16=False)
     draft.with_suffix(".bin").replace(path.with_suffix(".bin"))
     draft.replace(path)

@@ -1,5 +1,7 @@
-"""ResNet-18 to stride 16, with its batch norms folded in: the features of both small networks."""
+"""Layers that several networks share, such as the ResNet-18 of both small ones."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -40,7 +42,10 @@ class Residual(nn.Module):
 
 
 class Trunk(nn.Module):
-    """The layers up to stride 4 stay as ImageNet left them, which saves a third of training."""
+    """ResNet-18 to stride 16, with its batch norms folded in.
+
+    The layers up to stride 4 stay as ImageNet left them, which saves a third of training.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,3 +75,14 @@ class Trunk(nn.Module):
                 folded[f"{name}.weight"] = tensors[f"{conv}.weight"] * gain[:, None, None, None]
                 folded[f"{name}.bias"] = shift
         self.load_state_dict(folded)
+
+
+def branch(widths: Sequence[int], outputs: int, start: float) -> nn.Sequential:
+    """A head: layers of convolution, batch norm and ReLU, then maps that begin at `start`."""
+    layers = [
+        nn.Sequential(nn.Conv2d(before, after, 3, padding=1), nn.BatchNorm2d(after), nn.ReLU())
+        for before, after in pairwise(widths)
+    ]
+    last = nn.Conv2d(widths[-1], outputs, 1)
+    nn.init.constant_(last.get_parameter("bias"), start)
+    return nn.Sequential(*layers, last)

@@ -1,5 +1,6 @@
 """Any Ultralytics detector, by name or path."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lectrack.errors import ModelError, first_line
+from lectrack.extras import require
 from lectrack.geometry import Image
 from lectrack.models.base import Detections
 from lectrack.models.fingerprint import fingerprint
@@ -15,13 +17,13 @@ from lectrack.models.runtime import Runtime
 
 SIDE = 640
 """The longer side of the input, in pixels, unless the model was trained at another."""
-FINE_SCALE = 1.5
 MIN_SCORE = 0.25
 TASKS_WITH_BOXES = ("detect", "segment", "pose")
 
 
 def import_ultralytics(cache: Path) -> Any:
     """Ultralytics, kept from sending analytics, installing packages and running pickled code."""
+    require("yolo", "an Ultralytics detector")
     (cache / "ultralytics").mkdir(parents=True, exist_ok=True)
     os.environ.update(
         YOLO_OFFLINE="true",
@@ -62,6 +64,8 @@ class YoloDetector:
         try:
             self._model = import_ultralytics(runtime.cache).YOLO(str(self.path))
             task, names = self._model.task, self._model.names
+        except ModelError:
+            raise
         except Exception as error:
             raise ModelError(f"cannot load the detector {name}: {first_line(error)}") from error
         if task not in TASKS_WITH_BOXES:
@@ -73,14 +77,14 @@ class YoloDetector:
         self._classes = people or None
         self._side = int(np.max(self._model.overrides.get("imgsz", SIDE)))
 
-    def detect(self, images: Sequence[Image], fine: bool = False) -> list[Detections]:
+    def detect(self, images: Sequence[Image], detail: float = 1) -> list[Detections]:
         with self._runtime.faults(self.version):
-            return [self._detect(image, fine) for image in images]
+            return [self._detect(image, detail) for image in images]
 
-    def _detect(self, image: Image, fine: bool) -> Detections:
+    def _detect(self, image: Image, detail: float) -> Detections:
         (result,) = self._model.predict(
             np.ascontiguousarray(image[..., ::-1]),
-            imgsz=32 * round(self._side * (FINE_SCALE if fine else 1) / 32),
+            imgsz=32 * round(self._side * math.sqrt(detail) / 32),
             conf=MIN_SCORE,
             classes=self._classes,
             device=self._runtime.device,

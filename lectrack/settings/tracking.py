@@ -7,15 +7,16 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel, Field
 
 MAX_PRESENTERS = 8
+TrackerName = Literal["compact", "ostrack-384", "stark-st50"]
 
 
 class TrackingSettings(BaseModel):
     detector: str = "facebook/detr-resnet-50"
     """A DETR model on the hub, or an Ultralytics model's name or path."""
-    tracker: Literal["compact", "ostrack-384"] = "compact"
-    """The preset of the one-stream tracker."""
+    tracker: TrackerName = "compact"
+    """The preset of the learned tracker."""
     tracker_weights: Path | None = None
-    """A file from `lectrack train tracker`, or OSTrack's checkpoint. Else the shipped weights."""
+    """A file from `lectrack train tracker`, or the authors' checkpoint. Else the shipped one."""
     trsm_weights: Path | None = None
     """A file from `lectrack train trsm`. Else the shipped weights."""
     trsm_threshold: float = Field(0.6, ge=0, le=1)
@@ -26,8 +27,8 @@ class TrackingSettings(BaseModel):
     """How many presenters get a track."""
     every_frame: bool = False
     """Follow presenters on every frame: closer boxes, at several times the cost."""
-    decoder: Literal["pyav", "decord"] = "pyav"
-    """The library that decodes video."""
+    decoder: Literal["pyav", "nvdec", "decord"] = "pyav"
+    """The library that decodes video. `nvdec` is PyAV, with the scan decoded on a GPU."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """Where networks run: auto, cpu, cuda or cuda:N."""
     models: Path | None = None

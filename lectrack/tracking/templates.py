@@ -42,9 +42,17 @@ class TemplateTracker:
         result = self.scorer.describe(image, box.scaled(image.shape[1]))
         return self.scorer.score(templates.first.features, templates.latest.features, result)
 
-    def update(self, templates: Templates, image: Image, box: Box) -> bool:
-        """Make a result the latest template, but only if TRSM scores it above τ."""
-        reliable = self.reliability(templates, image, box) > self.settings.trsm_threshold
+    def update(
+        self, templates: Templates, image: Image, box: Box, confidence: float | None = None
+    ) -> bool:
+        """Make a result the latest template, but only if TRSM scores it above τ.
+
+        A tracker without TRSM gives its own `confidence`, which must be more likely than not.
+        """
+        if confidence is None:
+            reliable = self.reliability(templates, image, box) > self.settings.trsm_threshold
+        else:
+            reliable = confidence > 0.5
         if reliable:
             templates.latest = self._template(image, box)
         return reliable

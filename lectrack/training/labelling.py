@@ -15,6 +15,8 @@ from lectrack.video import open_video
 
 FRAME_WIDTH = 960
 """In pixels, at most."""
+LABELLING_DETAIL = 2.4
+"""So that small people are labelled too."""
 SURE_SCORE = 0.85
 """A detection scored lower is no label."""
 VALIDATION_SHARE = 0.1
@@ -38,7 +40,7 @@ def label_videos(
                 split = "val" if index >= (1 - VALIDATION_SHARE) * (length - 1) else "train"
                 for frame in video.frames(index, index + 1):
                     image = frame.rgb(min(FRAME_WIDTH, video.info.width))
-                    (found,), size = detector.detect([image], fine=True), image.shape[1::-1]
+                    (found,), size = detector.detect([image], LABELLING_DETAIL), image.shape[1::-1]
                     sure = [
                         Box.of(box).clipped(*size) for box in found.xywh[found.score >= SURE_SCORE]
                     ]

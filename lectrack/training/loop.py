@@ -50,11 +50,16 @@ class Progress:
 
 
 def fit(
-    network: nn.Module, losses: Callable[[Generator], Losses], run: Run, recipe: str
+    network: nn.Module,
+    losses: Callable[[Generator], Losses],
+    run: Run,
+    recipe: str,
+    rate: float = 1.0,
 ) -> Iterator[Progress]:
     """Trains, and reports each step. A run that was stopped goes on to the very same weights.
 
     `recipe` names whatever else decides the result, so that only the same run is resumed.
+    `rate` multiplies the learning rates.
     """
     network.to(run.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers = _optimisers(network)
@@ -81,7 +86,7 @@ def fit(
         pace = min(step / WARM_UP_STEPS, 1, (run.steps + 1 - step) / (DECAY_SHARE * run.steps))
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * pace
+                group["lr"] = group["peak"] * pace * rate
             optimiser.step()
         if step % CHECKPOINT_STEPS == 0:
             state = {"recipe": recipe, "step": step, "parts": [p.state_dict() for p in parts]}

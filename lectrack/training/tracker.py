@@ -1,4 +1,4 @@
-"""Trains the compact tracker."""
+"""Trains the compact tracker, or STARK."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,18 +8,23 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.random import Generator
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from lectrack.geometry import Box, Floats, Image
-from lectrack.models.checkpoints import load_weights
-from lectrack.models.crops import to_window
+from lectrack.models.crops import Framing, to_window
+from lectrack.models.detr import DEFAULT_DETR
+from lectrack.models.detr_net import Detr
+from lectrack.models.hub import hub_folder
 from lectrack.models.losses import BOX_LOSSES, BoxLoss, tracker_loss
 from lectrack.models.onestream_net import Maps, OneStream, TrunkPatches
-from lectrack.models.onestream_presets import COMPACT
+from lectrack.models.stark_net import Stark, box_between
+from lectrack.models.tracker_nets import tracker_network
+from lectrack.models.tracker_presets import COMPACT, Preset
 from lectrack.training.casting import Cast, Setting, Subject
 from lectrack.training.loop import Losses, Progress, Run, fit
-from lectrack.training.scenes import Camera, Scene, jittered, overlap
+from lectrack.training.scenes import EVERYWHERE, Camera, Scene, jittered, overlap
 
 FIGURE_HEIGHT = 104
 """In pixels: a little more than a person takes up in a search crop."""
@@ -35,6 +40,8 @@ PEOPLE = 4
 """The most boxes in a sample. The first is the target's."""
 HIT_CELLS, NEAR_CELLS = 0.75, 1.2
 """From a person's centre: within the first a cell should fire, and within the second give a box."""
+STARK_RATE = 0.1
+"""Of the usual learning rate: its transformer starts from trained weights."""
 NOWHERE = (9.0, 9.0, 1.0, 1.0)
 
 
@@ -45,31 +52,43 @@ class Sample(NamedTuple):
 
 
 def train_tracker(
-    folders: list[Path], run: Run, loss: str = "siou", offline: Path | None = None
+    folders: list[Path],
+    run: Run,
+    loss: str = "siou",
+    offline: Path | None = None,
+    preset: Preset = COMPACT,
 ) -> Iterator[Progress]:
     cast = Cast(folders, FIGURE_HEIGHT)
     torch.manual_seed(run.seed)
-    network = OneStream(COMPACT)
-    assert isinstance(network.patch_embed, TrunkPatches)
-    if run.init:
-        load_weights(network, run.init)
-    else:
-        network.patch_embed.trunk.load_backbone(offline)
+    network = tracker_network(preset, run.init)
+    if not run.init:
+        _start_from_the_hub(network, offline)
 
     def losses(rng: Generator) -> Losses:
-        samples = [draw_sample(cast, rng) for _ in range(run.batch)]
+        samples = [draw_sample(cast, rng, preset) for _ in range(run.batch)]
         templates, search, boxes = (
             torch.from_numpy(np.stack(part)).to(run.device) for part in zip(*samples, strict=True)
         )
-        known = network.embed(network.normalise(templates.flatten(0, 1)))
-        known = known.reshape(run.batch, -1, COMPACT.width)
-        maps = network.relate(known, network.embed(network.normalise(search)))
-        return dense_losses(maps, boxes, BOX_LOSSES[loss])
+        known = network.encode(templates.flatten(0, 1)).reshape(run.batch, -1, preset.width)
+        if isinstance(network, Stark):
+            logit, corners = network.relate(known, network.encode(search))
+            return corner_losses(logit, corners, boxes[:, 0], BOX_LOSSES[loss])
+        return dense_losses(network.relate(known, network.encode(search)), boxes, BOX_LOSSES[loss])
 
-    return fit(network, losses, run, f"tracker, {loss}")
+    rate = STARK_RATE if isinstance(network, Stark) else 1.0
+    return fit(network, losses, run, f"{preset.name}, {loss}", rate)
 
 
-def draw_sample(cast: Cast, rng: Generator) -> Sample:
+def _start_from_the_hub(network: OneStream | Stark, offline: Path | None) -> None:
+    if isinstance(network, Stark):
+        weights = load_file(hub_folder(DEFAULT_DETR, offline) / "model.safetensors")
+        network.start_from(Detr().with_weights(weights))
+    else:
+        assert isinstance(network.patch_embed, TrunkPatches)
+        network.patch_embed.trunk.load_backbone(offline)
+
+
+def draw_sample(cast: Cast, rng: Generator, preset: Preset = COMPACT) -> Sample:
     subject, setting = cast.subject(rng, FILMED_SHARE), cast.setting(rng)
     camera = Camera.random(rng)
     habit = jittered(Box(0, 0, 1, 1), rng, (0.02, 0.025), HABIT_SCALE)
@@ -80,10 +99,14 @@ def draw_sample(cast: Cast, rng: Generator) -> Sample:
         drawn = Box(x + habit.x * w, y + habit.y * h, habit.w * w, habit.h * h)
         return replace(scene, box=overlap(drawn, scene.frame))
 
+    def shot(scene: Scene, framing: Framing, window: Box, frame: Box) -> Image:
+        picture, _ = scene.render(window, framing.size, camera, rng)
+        return framing.marked(picture, window, frame)
+
     def template(change: float, error: float) -> Image:
         scene = staged(subject, _some_time_later(cast, setting, rng, change), rng.random() < 0.15)
-        window = COMPACT.template.window(jittered(scene.box, rng, (error, error / 2), error))
-        return scene.render(window, COMPACT.template.size, camera, rng)[0]
+        window = preset.template.window(jittered(scene.box, rng, (error, error / 2), error))
+        return shot(scene, preset.template, window, scene.frame)
 
     first = template(change=0.5, error=0.02)
     latest = template(change=0.2, error=0.08) if rng.random() < 0.8 else first
@@ -104,10 +127,10 @@ def draw_sample(cast: Cast, rng: Generator) -> Sample:
         scene.frame = overlap(jittered(scene.box, rng, (0.03, 0.02), 0.04), scene.frame)
         people = people[:1]
     spread = 0.2 if blanked else rng.choice((0.4, 1.0))
-    window = COMPACT.search.window(
+    window = preset.search.window(
         jittered(scene.box, rng, (0.7 * spread, 0.2 * spread), 0.1 + 0.1 * spread)
     )
-    search, _ = scene.render(window, COMPACT.search.size, camera, rng)
+    search = shot(scene, preset.search, window, EVERYWHERE if blanked else scene.frame)
     boxes = np.tile(np.array(NOWHERE, np.float32), (PEOPLE, 1))
     for row, box in enumerate(people[: PEOPLE - absent], start=int(absent)):
         if box.area:
@@ -136,6 +159,17 @@ def dense_losses(maps: Maps, boxes: Tensor, overlap_loss: BoxLoss) -> Losses:
     return {
         "box": (box * weight).sum() / weight.sum().clamp(min=1),
         "score": score / (4 * len(boxes)),
+    }
+
+
+def corner_losses(logit: Tensor, corners: Tensor, truth: Tensor, overlap_loss: BoxLoss) -> Losses:
+    """STARK's one box is judged where the target is in the search region, and its score always."""
+    present = ((truth[:, :2] - 0.5).abs() < 0.5).all(1)
+    box = box_between(corners)[present]
+    box = torch.cat([box[:, :2], box[:, 2:].abs() + 1e-3], 1)  # Untrained corners can cross.
+    return {
+        "box": tracker_loss(box, truth[present], overlap_loss).sum() / present.sum().clamp(min=1),
+        "score": functional.binary_cross_entropy_with_logits(logit.flatten(), present.float()),
     }
 
 

@@ -14,9 +14,9 @@ from torch.nn import functional
 
 from lectrack.geometry import Box, Floats, Image, Ints, iou
 from lectrack.models.checkpoints import load_weights
-from lectrack.models.onestream import SHIPPED_TRACKER
 from lectrack.models.onestream_net import OneStream
-from lectrack.models.onestream_presets import COMPACT
+from lectrack.models.tracker import SHIPPED_TRACKER
+from lectrack.models.tracker_presets import COMPACT
 from lectrack.models.trsm_net import Trsm
 from lectrack.models.trsm_shapes import EMBEDDING, FRAMING, PARTS
 from lectrack.training.casting import Cast, Setting, Subject

@@ -7,7 +7,7 @@ from typing import Literal
 from lectrack.video.base import Video
 from lectrack.video.footage import View
 
-Decoder = Literal["pyav", "decord"]
+Decoder = Literal["pyav", "nvdec", "decord"]
 
 
 def open_video(path: Path, decoder: Decoder = "pyav", stream: int | None = None) -> Video:
@@ -18,7 +18,7 @@ def open_video(path: Path, decoder: Decoder = "pyav", stream: int | None = None)
         return DecordVideo(Path(path))
     from lectrack.video.pyav import PyAVVideo
 
-    return PyAVVideo(Path(path), stream)
+    return PyAVVideo(Path(path), stream, skim_on_card=decoder == "nvdec")
 
 
 def open_view(view: View, decoder: Decoder = "pyav", stream: int | None = None) -> Video:

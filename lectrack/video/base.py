@@ -24,6 +24,8 @@ class VideoInfo:
     partial: bool
     """The file ends before the recording did."""
     origin: Origin = Origin()  # noqa: RUF009
+    quiet: frozenset[int] = frozenset()
+    """Key frames after which, to judge by the packets, little changes until the next."""
 
 
 class Frame(Protocol):

@@ -1,9 +1,11 @@
 """Opening a media file: only that file, only ordinary containers, only within the limits."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -31,9 +33,15 @@ class Source(NamedTuple):
     stream: VideoStream
 
 
-def open_source(path: Path, index: int | None = None) -> Source:
-    """The open file and its main video stream, or the one with this index."""
-    container = open_container(path)
+def open_source(path: Path, index: int | None = None, on_card: bool = False) -> Source:
+    """The open file and its main video stream, or the one with this index.
+
+    With `on_card`, NVDEC decodes it, unless there is no such card or it lacks the codec.
+    """
+    container = None
+    with suppress(VideoError):
+        container = open_container(path, HWAccel("cuda")) if on_card else None
+    container = container or open_container(path)
     try:
         streams = video_streams(path, container)
     except VideoError:
@@ -46,7 +54,7 @@ def open_source(path: Path, index: int | None = None) -> Source:
     return Source(container, stream)
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, hwaccel: HWAccel | None = None) -> InputContainer:
     if not path.is_file():
         raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if not path.stat().st_size:
@@ -57,6 +65,7 @@ def open_container(path: Path) -> InputContainer:
             container_options={"protocol_whitelist": "file", "format_whitelist": CONTAINERS},
             options={"max_pixels": str(MAX_PIXELS)},
             metadata_errors="replace",
+            hwaccel=hwaccel,
         )
     except av.FFmpegError as error:
         raise VideoError(f"{path}: {_why_unreadable(path)}") from error

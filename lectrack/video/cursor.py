@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 
 import av
 import numpy as np
@@ -26,11 +25,11 @@ Decoded = tuple[int, av.VideoFrame | None]
 
 
 class Cursor:
-    def __init__(self, path: Path, table: FrameTable, damage: Flags, *, skimming: bool) -> None:
+    def __init__(self, feed: Feed, table: FrameTable, damage: Flags, *, skimming: bool) -> None:
         self.skimming = skimming
         self._table, self._damage = table, damage
         self._lost = frozenset(chain.from_iterable(table.holes))
-        self._feed = Feed(path, table)
+        self._feed = feed
         self._codec = self._feed.source.stream.codec_context  # outlives the feed's reopening
         self._codec.thread_type, self._codec.thread_count = "AUTO", THREADS
         rough = skimming and min(self._codec.width, self._codec.height) >= ROUGH_ROWS
@@ -45,7 +44,7 @@ class Cursor:
             self._codec.open()
         except av.FFmpegError as error:
             self.close()
-            raise VideoError(f"{path}: the header of its video stream is damaged") from error
+            raise VideoError(f"{feed.path}: the header of its video stream is damaged") from error
 
     def can_continue(self, plan: Plan, frame: int) -> bool:
         """Whether going on reaches the frame at no more cost than starting afresh."""

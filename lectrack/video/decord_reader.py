@@ -1,14 +1,15 @@
 """The decord back end. Times, limits and safety checks still come from our own table."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 
-from lectrack.errors import LectrackError, VideoError
+from lectrack.errors import VideoError
+from lectrack.extras import require
 from lectrack.geometry import runs
 from lectrack.video.base import Frame
 from lectrack.video.container import MATROSKA, MP4
@@ -99,9 +100,9 @@ class DecordVideo:
 
 
 def _import_decord() -> Any:
-    try:
-        import torch  # noqa: F401, I001 (loading it after decord can crash the process)
-        import decord
-    except ImportError as error:
-        raise LectrackError("decord is not installed: pip install 'lectrack[decord]'") from error
+    require("decord", "this decoder")
+    with suppress(ImportError):
+        import torch  # noqa: F401 (loading it after decord can crash the process)
+    import decord
+
     return decord

@@ -22,9 +22,9 @@ BYTE_SEEKERS = ("mpegts", "mpeg", "h264", "hevc", "m4v", "mpegvideo", "vc1", "mj
 
 
 class Feed:
-    def __init__(self, path: Path, table: FrameTable) -> None:
-        self._path, self._table = path, table
-        self.source = open_source(path, table.stream)
+    def __init__(self, path: Path, table: FrameTable, on_card: bool = False) -> None:
+        self.path, self._table = path, table
+        self.source = open_source(path, table.stream, on_card)
         self._number: int
         """Of `_packet`, the next to be given."""
         self._begin()
@@ -56,7 +56,7 @@ class Feed:
                 if back <= at and self._seek(int(keys[at - back])) and self._number <= number:
                     return
         self.close()
-        self.source = open_source(self._path, self._table.stream)
+        self.source = open_source(self.path, self._table.stream)
         self._begin()
 
     def _seek(self, number: int) -> bool:

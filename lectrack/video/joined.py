@@ -85,6 +85,7 @@ class JoinedVideo:
             np.concatenate([it.first + it.video.info.keyframes for it in self._parts]),
             self._parts[-1].video.info.partial or starts[-1] is None,
             Origin(stream=first.origin.stream, offset=offset, starts=tuple(starts)),
+            frozenset(it.first + key for it in self._parts for key in it.video.info.quiet),
         )
         check_length(first.path, end, len(self.info.times))
 

@@ -16,6 +16,7 @@ from lectrack.video.anchors import anchors_suffice
 from lectrack.video.base import Frame, VideoInfo
 from lectrack.video.container import check_size, open_source, sound_start, sound_track
 from lectrack.video.cursor import Cursor
+from lectrack.video.feed import Feed
 from lectrack.video.picture import Display, Picture
 from lectrack.video.plan import Plan, every_frame, skim_plan, these_frames
 from lectrack.video.table import read_table
@@ -29,8 +30,8 @@ LEADS_S = (0.1, 3600.0)
 
 
 class PyAVVideo:
-    def __init__(self, path: Path, stream: int | None = None) -> None:
-        self._path = path
+    def __init__(self, path: Path, stream: int | None = None, skim_on_card: bool = False) -> None:
+        self._path, self._skim_on_card = path, skim_on_card
         source = open_source(path, stream)
         with closing(source.container):
             self.table = table = read_table(path, source)
@@ -59,6 +60,7 @@ class PyAVVideo:
             table.keyframes,
             table.packets.partial,
             Origin(stream=stream, offset=round(lead, 3) if LEADS_S[0] < lead < LEADS_S[1] else 0.0),
+            table.quiet_keyframes(),
         )
 
     def frames(self, start: int = 0, stop: int | None = None) -> Iterator[Frame]:
@@ -119,6 +121,7 @@ class PyAVVideo:
         fit = [cursor for cursor in self._idle if cursor.can_continue(plan, frame)]
         fit = fit or [cursor for cursor in self._idle if cursor.skimming == plan.skimming]
         if not fit:
-            return Cursor(self._path, self.table, self._damage, skimming=plan.skimming)
+            feed = Feed(self._path, self.table, on_card=self._skim_on_card and plan.skimming)
+            return Cursor(feed, self.table, self._damage, skimming=plan.skimming)
         self._idle.remove(fit[-1])
         return fit[-1]

@@ -20,6 +20,8 @@ HOLE_S = 0.2
 """Missing frames that last longer than this, and than three frames, are reported as damage."""
 STEADY = 0.9
 """A stream with this share of its frames at one rate is meant to have no pauses."""
+QUIET_PACKET = 0.1
+"""A frame that takes less than this share of its key frame's bytes brings little that is new."""
 BROADCAST = ("mpegts", "mpeg", "ogg", "live_flv", "dhav")
 """These can be joined end to end, and their clocks may jump."""
 STREAMED = ("mpegts", "mpeg", "asf", "flv")
@@ -63,6 +65,12 @@ class FrameTable:
     def next_keyframe(self, frame: int) -> int:
         later = self.keyframes[np.searchsorted(self.keyframes, frame, "right") :]
         return int(later[0]) if len(later) else len(self.times)
+
+    def quiet_keyframes(self) -> frozenset[int]:
+        sizes = self.packets.size[self.packet_of]
+        keys, sizes[self.keyframes] = sizes[self.keyframes], 0
+        quiet = np.maximum.reduceat(sizes, self.keyframes) < QUIET_PACKET * keys
+        return frozenset(self.keyframes[:-1][quiet[:-1]].tolist())
 
     def smear(self, frame: int) -> range:
         """The frames that are spoilt if this one is."""

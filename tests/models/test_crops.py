@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from lectrack.geometry import Box
 from lectrack.models.crops import crop, from_window, to_window
-from lectrack.models.onestream import peaks
-from lectrack.models.onestream_presets import OSTRACK_384
+from lectrack.models.tracker import peaks
+from lectrack.models.tracker_presets import OSTRACK_384
 
 boxes = st.builds(Box, *[st.floats(-500, 500)] * 2, *[st.floats(1, 500)] * 2)
 

@@ -11,7 +11,7 @@ import torch
 from lectrack.errors import ModelError
 from lectrack.models.detr import DetrDetector
 from lectrack.models.loading import load_models, model_versions
-from lectrack.models.runtime import Runtime, check_card, choose_device
+from lectrack.models.runtime import Blueprint, Runtime, check_card, choose_device
 from lectrack.models.trsm import SHIPPED_TRSM
 from lectrack.models.yolo import YoloDetector, import_ultralytics
 from lectrack.settings.tracking import TrackingSettings
@@ -26,15 +26,18 @@ def doubling():
     return layer
 
 
+DOUBLING = Blueprint("doubling 1", doubling, [ONES])
+
+
 @pytest.mark.parametrize("damaged", [("bin", "blob"), ("xml", "blob"), ("blob",)])
 def test_a_truncated_export_is_made_again(tmp_path, damaged):
-    Runtime("cpu", tmp_path).load("doubling", doubling, [ONES])
+    Runtime("cpu", tmp_path).load(DOUBLING)(ONES)
     for suffix in damaged:
         (path,) = tmp_path.rglob(f"*.{suffix}")
         start = path.read_bytes()[:200]
         path.unlink()
         path.write_bytes(start)
-    (output,) = Runtime("cpu", tmp_path).load("doubling", doubling, [ONES])(ONES)
+    (output,) = Runtime("cpu", tmp_path).load(DOUBLING)(ONES)
     assert np.array_equal(output, 2 * ONES)
 
 
@@ -47,7 +50,7 @@ def test_an_error_of_the_gpu_is_the_machines_fault(tmp_path, monkeypatch, when):
     monkeypatch.setattr("lectrack.models.cuda.CudaNetwork", card)
     monkeypatch.setattr("lectrack.models.runtime.check_card", str)
     with pytest.raises(ModelError, match="on cuda: CUDA error: no kernel image is available; `lec"):
-        Runtime("cuda", tmp_path).load("doubling", doubling, [ONES])(ONES)
+        Runtime("cuda", tmp_path).load(DOUBLING)(ONES)
 
 
 def test_a_card_that_is_counted_but_cannot_start_is_not_used(monkeypatch):

@@ -20,5 +20,5 @@ def test_the_gpu_check_needs_only_torch_and_numpy():
     )
     root = Path(__file__).resolve().parents[2]
     assert (
-        subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "7"
+        subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "9"
     )

@@ -1,27 +1,24 @@
 """The shipped networks on a real photograph, which they were not trained on."""
 
+import os
 import subprocess
 import sys
-from importlib.metadata import distribution
 
+import cv2
 import numpy as np
 import pytest
+import torch
 
 from lectrack.errors import ModelError
-from lectrack.evaluation.datasets import read_image
 from lectrack.geometry import Box, iou
+from lectrack.models.__main__ import shipped_blueprints
 from lectrack.models.hub import SHIPPED
-from lectrack.models.onestream import OneStreamTracker
 from lectrack.models.runtime import Runtime
+from lectrack.models.tracker import LearnedTracker
 from lectrack.models.trsm import TrsmScorer
 from lectrack.settings.tracking import TrackingSettings
 
 PALE_COAT, DARK_COAT = Box(50, 398, 195, 505), Box(222, 405, 123, 455)
-
-
-@pytest.fixture(scope="module")
-def street():
-    return read_image(distribution("ultralytics").locate_file("ultralytics/assets/bus.jpg"))
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +28,7 @@ def runtime():
 
 @pytest.fixture(scope="module")
 def tracker(runtime):
-    return OneStreamTracker(runtime)
+    return LearnedTracker(runtime)
 
 
 @pytest.fixture(scope="module")
@@ -80,15 +77,49 @@ def test_the_embedding_knows_the_person(street, scorer):
     assert own @ again > own @ other + 0.2
 
 
-def test_cached_exports_need_no_torch(runtime, tracker, scorer):
+@pytest.mark.parametrize("number", [0, 1, 2, 3, pytest.param(4, marks=pytest.mark.slow)])
+def test_a_shipped_graph_computes_what_its_module_does(runtime, street, number):
+    """If this fails after a change to a network, run `make graphs`."""
+    blueprint, random = shipped_blueprints(runtime)[number], np.random.default_rng(0)
+    inputs = [
+        cv2.resize(street, it.shape[2:0:-1])[None]
+        if it.dtype == np.uint8
+        else random.normal(0, 0.3, it.shape).astype(np.float32)
+        for it in blueprint.examples
+    ]
+    with torch.no_grad():
+        expected = blueprint.build().eval()(*map(torch.from_numpy, inputs))
+    expected = expected if isinstance(expected, tuple) else [expected]
+    for ours, theirs in zip(runtime.load(blueprint)(*inputs), expected, strict=True):
+        assert abs(ours - theirs.numpy()).mean() < (0.02 if blueprint.any_size else 1e-4)
+
+
+def test_the_small_networks_need_no_torch(tmp_path):
     script = f"""
-import sys, pathlib
-from lectrack.models import onestream, runtime, trsm
-cpu = runtime.Runtime("cpu", pathlib.Path({str(runtime.cache)!r}))
-onestream.OneStreamTracker(cpu), trsm.TrsmScorer(cpu)
-sys.exit("torch" in sys.modules)
+import sys, pathlib, numpy
+sys.modules["torch"] = None
+from lectrack.geometry import Box
+from lectrack.models import runtime, tracker, trsm
+cpu, image = runtime.Runtime("cpu", pathlib.Path({str(tmp_path)!r})), numpy.zeros((9, 9, 3), "u1")
+tracker.LearnedTracker(cpu).template(image, Box(1, 1, 4, 4))
+print(trsm.TrsmScorer(cpu).embed(image, [Box(1, 1, 4, 4)] * 3).shape)
 """
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(3, 192)\n"
+
+
+def test_a_limit_on_the_instruction_set_is_obeyed(tmp_path):
+    script = f"""
+import pathlib, numpy
+from lectrack.geometry import Box
+from lectrack.models import runtime, tracker
+cpu, image = runtime.Runtime("cpu", pathlib.Path({str(tmp_path)!r})), numpy.zeros((9, 9, 3), "u1")
+print(tracker.LearnedTracker(cpu).template(image, Box(1, 1, 4, 4)).std())
+"""
+    outputs = [
+        float(subprocess.check_output([sys.executable, "-c", script], env=os.environ | limit))
+        for limit in ({}, {"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    ]
+    assert outputs[0] == pytest.approx(outputs[1], abs=1e-4)
 
 
 def test_weights_fit_in_25_mb():
@@ -97,4 +128,4 @@ def test_weights_fit_in_25_mb():
 
 def test_ostrack_needs_its_checkpoint(runtime):
     with pytest.raises(ModelError, match="checkpoint"):
-        OneStreamTracker(runtime, "ostrack-384")
+        LearnedTracker(runtime, "ostrack-384")

@@ -157,7 +157,7 @@ class Colours:
     def __init__(self, blind_in=(0, 0)):
         self.batches, self._blind_in = [], blind_in
 
-    def detect(self, images, fine=False):
+    def detect(self, images, detail=1):
         self.batches.append(len(images))
         return [self._detect(image) for image in images]
 
@@ -171,7 +171,7 @@ class Colours:
         amounts = _masks(image[y : y + h, x : x + w]).sum(axis=(0, 1)) + 1e-3
         return amounts / np.linalg.norm(amounts)
 
-    template = describe
+    template, update_frames = describe, 10
 
     def embed(self, image, boxes):
         return np.tile([self.describe(image, box) for box in boxes], 3) / np.sqrt(3)

@@ -19,7 +19,19 @@ from lectrack.tracking.scan.tracklet import Observation, Point, Tracklet
 from lectrack.tracking.shots.samples import Sample
 from lectrack.tracking.steps import Step
 from lectrack.tracking.templates import TemplateTracker, blank
-from tests.tracking.stage import BLUE, GREEN, OFF_LEFT, RED, WIDTH, Actor, Colours, Stage, session
+from tests.tracking.stage import (
+    BLUE,
+    GREEN,
+    OFF_LEFT,
+    RED,
+    WIDTH,
+    Actor,
+    Colours,
+    Stage,
+    run,
+    session,
+    slide,
+)
 
 ASPECT = 9 / 16
 FRAME = Box(0, 0, 1, ASPECT)
@@ -169,3 +181,16 @@ def test_somebody_who_walks_in_and_behind_the_teacher_within_one_window_is_seen(
         while running.next_step is not Step.IDENTIFY:
             running.run_step()
         assert len(running.scan.tracklets) == 2
+
+
+class Writing(Stage):
+    """A slide on which a pen draws."""
+
+    def picture(self, frame):
+        page = cv2.line(slide(), (10, 170), (10 + frame // 4, 170), 30, 3)
+        return np.dstack([page] * 3)
+
+
+def test_graphics_that_move_are_seldom_searched_for_people():
+    run(Writing(50, []), model=(model := Colours()))
+    assert sum(model.batches) == 4

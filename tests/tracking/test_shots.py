@@ -1,10 +1,16 @@
+from contextlib import closing
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from lectrack.geometry import runs
 from lectrack.tracking.shots.reader import WindowReader
+from lectrack.tracking.shots.samples import samples_from
 from lectrack.tracking.shots.timeline import Timeline
+from lectrack.video import open_video
+from tests.media import write_video
 from tests.tracking.stage import HEIGHT, RATE, RED, WIDTH, Actor, Inset, Stage, slide
 
 TEACHER = Actor(RED, [(0, 60), (3, 200), (6, 80), (9, 220), (12, 100)])
@@ -86,3 +92,33 @@ def test_a_repeated_picture_is_frozen_and_somebody_who_only_blinks_is_not():
     assert runs(read(frozen).frozen(frozen.info.times)) == [(61, 197)]
     calm = edited(blink, 12, [Actor(RED, [(0, 100)], still=True)])
     assert not read(calm).frozen(calm.info.times).any()
+
+
+def test_of_quiet_slides_only_key_frames_are_read_and_a_glimpse_of_the_room_is_not_missed(tmp_path):
+    def picture(frame):
+        if 130 <= frame < 150:
+            return Stage(1, [TEACHER]).picture(0)
+        page = slide()
+        cv2.line(page, (20, 170), (20 + frame // 4, 170), 30)
+        return np.dstack([page] * 3)
+
+    options = {"g": "60", "x264-params": "scenecut=0"}
+    path = write_video(tmp_path / "a.mp4", list(map(picture, range(300))), options=options)
+    with closing(open_video(path)) as video:
+        frames = [it.frame.index for it in samples_from(video, 0)]
+        assert frames[:3] == [0, 60, 120] and not set(frames) & set(range(181, 240))
+        for start in (60, frames[5]):
+            resumed = [it.frame.index for it in samples_from(video, start)]
+            assert resumed == frames[frames.index(start) :]
+        assert [cut.frame for cut in read(video).cuts] == [130, 150]
+
+
+def test_somebody_tiny_in_a_small_pane_is_not_passed_over(tmp_path):
+    stage, small = Stage(6, [Actor(RED, [(0, 100), (6, 160)], height=50, width=20)]), (160, 90)
+    pictures = np.full((120, 360, 640, 3), 128, np.uint8)
+    for frame, picture in enumerate(pictures):
+        picture[100:190, 200:360] = cv2.resize(stage.picture(frame), small)
+    path = write_video(tmp_path / "a.mp4", list(pictures), options={"g": "50"})
+    with closing(open_video(path)) as video:
+        video.info = replace(video.info, quiet=frozenset({0, 50}))
+        assert len(list(samples_from(video, 0))) > 20

@@ -21,7 +21,7 @@ class Scripted:
     def __init__(self, score):
         self.score = score
 
-    def detect(self, images, fine=False):
+    def detect(self, images, detail=1):
         return [self._detect(image) for image in images]
 
     def _detect(self, image):

@@ -9,8 +9,10 @@ from typer.testing import CliRunner
 from lectrack.cli import app
 from lectrack.errors import InputError
 from lectrack.models.losses import siou_loss
-from lectrack.models.onestream import SHIPPED_TRACKER
 from lectrack.models.onestream_net import Maps
+from lectrack.models.tracker import SHIPPED_TRACKER
+from lectrack.models.tracker_nets import tracker_network
+from lectrack.models.tracker_presets import STARK_ST50
 from lectrack.training import loop, tracker, trsm
 from lectrack.training.casting import Cast
 from lectrack.training.figures import Person
@@ -42,6 +44,18 @@ def test_a_stopped_run_resumes_to_the_same_weights(data, tmp_path, monkeypatch):
     assert (tmp_path / "stopped").read_bytes() == (tmp_path / "whole").read_bytes()
     assert (tmp_path / "whole").read_bytes() != SHIPPED_TRACKER.read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["stopped", "whole"]
+
+
+@pytest.mark.slow
+def test_a_short_run_lowers_the_loss_of_stark(data, tmp_path, monkeypatch):
+    """On one batch, since so few steps on changing ones would show only their noise."""
+    sample = tracker.draw_sample(Cast([data], 64), np.random.default_rng(1), STARK_ST50)
+    monkeypatch.setattr(tracker, "draw_sample", lambda *_: sample)
+    monkeypatch.setattr(loop, "WARM_UP_STEPS", 2)
+    run = loop.Run(tmp_path / "stark.safetensors", steps=8, batch=1)
+    first, *_, last = (it.losses for it in tracker.train_tracker([data], run, preset=STARK_ST50))
+    assert last["box"] < 0.8 * first["box"] and last["score"] < first["score"]
+    assert tracker_network(STARK_ST50, run.out)
 
 
 def test_trsm_starts_from_the_features_of_the_tracker(data, tmp_path):

@@ -113,7 +113,7 @@ def test_pictures_are_the_callers_own(video):
         assert number_on(picture()) == 3
 
 
-@pytest.mark.parametrize("decoder", ["pyav", pytest.param("decord", marks=NO_DECORD)])
+@pytest.mark.parametrize("decoder", ["pyav", "nvdec", pytest.param("decord", marks=NO_DECORD)])
 def test_variable_rate_and_stretched_pixels(tmp_path, decoder):
     def stretch(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)

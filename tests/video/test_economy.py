@@ -92,3 +92,10 @@ def test_b_frames_are_dropped_only_if_nothing_is_built_on_them(
         assert max(np.diff([frame.time for frame in skimmed])) < 0.3
         assert all((frame.grey() == exact[frame.index].grey()).all() for frame in skimmed)
         assert video.damaged() == []
+
+
+def test_nvdec_gives_the_same_frames_with_or_without_a_card(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 60)
+    with closing(open_video(path)) as plain, closing(open_video(path, "nvdec")) as video:
+        for ours, theirs in zip(video.skim(0, 60, 0.2), plain.skim(0, 60, 0.2), strict=True):
+            assert np.array_equal(ours.grey(), theirs.grey())

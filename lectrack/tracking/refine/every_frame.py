@@ -7,7 +7,7 @@ times as much as all the rest, so it is done only when the user asks.
 from collections.abc import Callable
 
 from lectrack.geometry import Box, iou
-from lectrack.models.online import OnlineTracker
+from lectrack.tracking.online import OnlineTracker
 from lectrack.tracking.scan.boundary import cut_off
 from lectrack.tracking.scan.tracklet import Point
 from lectrack.tracking.scan.window_match import COAST_SECONDS, NEAR_MATCH
@@ -31,9 +31,7 @@ def follow_every_frame(
         return visit
     image, sure, anchors = colour(start), whole[0], {point.frame: point for point in whole}
     width, templates = image.shape[1], networks.enrol(image, sure.box)
-    tracker = OnlineTracker(
-        networks.tracker, networks.scorer, settings.trsm_threshold, image, sure.box.scaled(width)
-    )
+    tracker = OnlineTracker(networks, True, image, sure.box.scaled(width))
     points = [point for point in visit if point.frame <= sure.frame]
     stop = whole[-1].frame + 1 if cut_off(visit[-1].box, pane) else limit
     for frame in video.frames(sure.frame + 1, stop):

@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from lectrack.tracking.scan.boundary import at_boundary, cut_off
 from lectrack.tracking.scan.deepsort import rejoin
 from lectrack.tracking.scan.lighting import Lighting
@@ -15,6 +17,7 @@ from lectrack.tracking.scan.observer import Found, Observer
 from lectrack.tracking.scan.prominence import UPRIGHT
 from lectrack.tracking.scan.tracklet import Tracklet
 from lectrack.tracking.shots.reader import Memory, Window, WindowReader
+from lectrack.tracking.shots.samples import Sample
 from lectrack.tracking.shots.timeline import Timeline
 from lectrack.tracking.templates import Templates, TemplateTracker
 from lectrack.video.base import Video
@@ -152,6 +155,9 @@ class Scanner:
         window, found = self._ready.popleft()
         samples = window.samples
         linked = samples[:-1] if window.opens_a_shot else samples
+        passed_over = len(linked) - 1 not in found and not all(it.still for it in linked[1:])
+        if passed_over and scan.scene.live:  # Those who are known are followed on graphics too.
+            (found[len(linked) - 1],) = self._observer.detect(linked[-1:], [window.layouts[0].pane])
         for people in found.values():
             people.lighting = scan.lighting
         if len(linked) - 1 in found and len(linked) > 1:
@@ -177,7 +183,7 @@ class Scanner:
             self._ready.append((window, found))
             held += len(samples)
             end = len(samples) - 1 - window.opens_a_shot
-            if not all(sample.still for sample in samples[1 : end + 1]):
+            if _may_show_somebody(samples[: end + 1]):
                 wanted.append((found, end, samples[end], window.layouts[0].pane))
             if window.opens_a_shot:
                 wanted.append((found, end + 1, samples[-1], window.layouts[-1].pane))
@@ -188,3 +194,12 @@ class Scanner:
     @property
     def _now(self) -> float:
         return float(self._video.info.times[self._scan.timeline.last])
+
+
+def _may_show_somebody(samples: list[Sample]) -> bool:
+    """Whether anything moved. Where that is only graphics, it is so every `IDLE_SECONDS`."""
+    if not (moved := [sample.change.changed for sample in samples[1:] if not sample.still]):
+        return False
+    first, last = samples[0], samples[-1]
+    due = first.frame.time // IDLE_SECONDS != last.frame.time // IDLE_SECONDS
+    return due or bool(last.filmed.all() or (np.any(moved, axis=0) & last.filmed).any())

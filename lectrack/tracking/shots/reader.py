@@ -13,7 +13,7 @@ from lectrack.errors import VideoError
 from lectrack.geometry import Box, Floats
 from lectrack.tracking.arrays import Array
 from lectrack.tracking.shots.panes import FLAT_LEVELS, find_pane, shows_graphics, whole_frame
-from lectrack.tracking.shots.samples import SAMPLE_SECONDS, Sample
+from lectrack.tracking.shots.samples import SAMPLE_SECONDS, Sample, samples_from
 from lectrack.tracking.shots.timeline import Cut, Layout, Pause, Timeline
 from lectrack.video.base import Video
 from lectrack.video.changes import CUT_CONTINUITY, NOISE_LEVELS, compare, continuity, part_of
@@ -93,8 +93,7 @@ class WindowReader:
 
     def __init__(self, video: Video, start: int = 0, memory: Memory | None = None) -> None:
         self._video, info = video, video.info
-        frames = video.skim(start, len(info.times), SAMPLE_SECONDS)
-        self._samples: Iterator[Sample] = map(Sample.of, frames)
+        self._samples: Iterator[Sample] = samples_from(video, start)
         self._decoder = ThreadPoolExecutor(1, "lectrack-decode")
         self._ahead: deque[Future[Sample | None]] = deque()
         self.capacity = min(max(round(READ_AHEAD_PIXELS / (info.width * info.height)), 2), 48)

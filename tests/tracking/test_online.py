@@ -2,15 +2,18 @@ import numpy as np
 
 from lectrack.geometry import Box
 from lectrack.models.base import Detections
-from lectrack.models.online import UPDATE_FRAMES, OnlineTracker
+from lectrack.settings.tracking import TrackingSettings
+from lectrack.tracking.online import OnlineTracker
+from lectrack.tracking.templates import TemplateTracker
 
+UPDATE_FRAMES = 10
 START = Box(10, 10, 10, 30)
 
 
 class Scripted:
     """A frame's first pixel is its number, and a template is the number of its frame."""
 
-    steady = True
+    steady, update_frames = True, UPDATE_FRAMES
 
     def __init__(self, score):
         self.sureness = score
@@ -34,7 +37,8 @@ class Scripted:
 
 def follow(tracker, scorer=None):
     frames = [np.full((99, 99), number, np.uint8) for number in range(UPDATE_FRAMES + 2)]
-    online = OnlineTracker(tracker, scorer, 0.6, frames[0], START)
+    networks = TemplateTracker(tracker, scorer or tracker, TrackingSettings())
+    online = OnlineTracker(networks, bool(scorer), frames[0], START)
     for frame in frames[1:]:
         online.step(frame)
     return online

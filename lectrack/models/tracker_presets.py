@@ -1,4 +1,4 @@
-"""The shapes of the one-stream tracker."""
+"""The shapes of the learned trackers."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,15 @@ class Preset:
     templates: int
     """1 for the first template alone, 2 to add the dynamic one."""
     width: int
+    """Of a template's tokens."""
+    dense: bool = False
+    """Every cell near a person is trained to give their box, so that cells can be averaged."""
+    update_frames: int = 10
+    """The least between two changes of the dynamic template, when it follows every frame."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneStreamPreset(Preset):
     depth: int
     heads: int
     mlp_width: int
@@ -24,11 +33,9 @@ class Preset:
     """Tokens come from a ResNet trunk and are told how alike they are, not from bare patches."""
     eliminate_at: tuple[int, ...] = ()
     """The blocks that drop the search tokens least like the template."""
-    dense: bool = False
-    """Every cell near a person is trained to give their box, so that cells can be averaged."""
 
 
-COMPACT = Preset(
+COMPACT = OneStreamPreset(
     "compact",
     template=Framing((48, 80), (1.2, 1.625), squareness=0.5),
     search=Framing((128, 128), (3.2, 2.6), squareness=0.5),
@@ -41,7 +48,7 @@ COMPACT = Preset(
     convolutional=True,
     dense=True,
 )
-OSTRACK_384 = Preset(
+OSTRACK_384 = OneStreamPreset(
     "ostrack-384",
     template=Framing((192, 192), (2, 2), squareness=1),
     search=Framing((384, 384), (5, 5), squareness=1),
@@ -53,7 +60,15 @@ OSTRACK_384 = Preset(
     head_widths=(256, 128, 64, 32),
     eliminate_at=(3, 6, 9),
 )
-PRESETS = {preset.name: preset for preset in (COMPACT, OSTRACK_384)}
+STARK_ST50 = Preset(
+    "stark-st50",
+    template=Framing((128, 128), (2, 2), squareness=1, masked=True),
+    search=Framing((320, 320), (5, 5), squareness=1, masked=True),
+    templates=2,
+    width=2 * 256 + 1,
+    update_frames=200,
+)
+PRESETS = {preset.name: preset for preset in (COMPACT, OSTRACK_384, STARK_ST50)}
 
 
 def grid(framing: Framing) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The one-stream tracker as the method uses it. With its export cached it needs no torch."""
+"""The learned tracker as the method uses it, with any of its presets."""
 
 import math
 from functools import cache
@@ -10,14 +10,17 @@ import numpy as np
 from lectrack.errors import ModelError
 from lectrack.geometry import Box, Floats, Image, iou
 from lectrack.models.base import Detections
-from lectrack.models.crops import crop, from_window
+from lectrack.models.crops import from_window
 from lectrack.models.fingerprint import fingerprint
+from lectrack.models.graphs import Graph
 from lectrack.models.hub import SHIPPED
-from lectrack.models.onestream_presets import COMPACT, PRESETS, grid
-from lectrack.models.runtime import Runtime
+from lectrack.models.runtime import Blueprint, Runtime
+from lectrack.models.tracker_presets import COMPACT, PRESETS, grid
 
 if TYPE_CHECKING:
-    from lectrack.models.onestream_net import OneStream, TemplateEncoder
+    from lectrack.models.onestream_net import OneStream
+    from lectrack.models.stark_net import Stark
+    from lectrack.models.tracker_nets import TemplateEncoder
 
 SHIPPED_TRACKER = SHIPPED / "tracker.safetensors"
 CANDIDATES = 5
@@ -32,40 +35,43 @@ def tracker_version(preset: str, weights: Path | None) -> str:
     return f"{preset} {fingerprint(weights or SHIPPED_TRACKER)}"
 
 
-class OneStreamTracker:
-    """`weights` is a file from `lectrack train tracker`, or OSTrack's own checkpoint."""
+class LearnedTracker:
+    """`weights` is a file from `lectrack train tracker`, or the authors' own checkpoint."""
 
     def __init__(
         self, runtime: Runtime, preset: str = COMPACT.name, weights: Path | None = None
     ) -> None:
         self.preset = PRESETS[preset]
-        self.steady = self.preset.dense
+        self.steady, self.update_frames = self.preset.dense, self.preset.update_frames
         if weights is None and self.preset is not COMPACT:
-            raise ModelError(f"the {preset} tracker needs the path of its authors' checkpoint")
+            raise ModelError(f"the {preset} tracker needs weights, such as its authors' checkpoint")
         self.version = tracker_version(preset, weights)
 
         @cache
-        def network() -> "OneStream":
-            from lectrack.models.checkpoints import load_weights
-            from lectrack.models.onestream_net import OneStream
+        def network() -> "OneStream | Stark":
+            from lectrack.models.tracker_nets import tracker_network
 
-            built = OneStream(self.preset)
-            load_weights(built, weights or SHIPPED_TRACKER)
-            return built
+            return tracker_network(self.preset, weights or SHIPPED_TRACKER)
 
         def encoder() -> "TemplateEncoder":
-            from lectrack.models.onestream_net import TemplateEncoder
+            from lectrack.models.tracker_nets import TemplateEncoder
 
             return TemplateEncoder(network())
 
+        def graph(part: str) -> Graph | None:
+            return None if weights else Graph(f"tracker-{part}", lambda: SHIPPED_TRACKER)
+
         tokens = self.preset.templates * math.prod(grid(self.preset.template))
         known = np.zeros((1, tokens, self.preset.width), np.float32)
-        self._encode = runtime.load(self.version, encoder, [self.preset.template.blank()])
-        self._search = runtime.load(self.version, network, [self.preset.search.blank(), known])
+        self.blueprints = [
+            Blueprint(self.version, encoder, [self.preset.template.blank()], graph("template")),
+            Blueprint(self.version, network, [self.preset.search.blank(), known], graph("search")),
+        ]
+        self._encode, self._search = map(runtime.load, self.blueprints)
 
     def template(self, image: Image, box: Box) -> Floats:
         framing = self.preset.template
-        (tokens,) = self._encode(crop(image, framing.window(box), framing.size)[None])
+        (tokens,) = self._encode(framing.cut(image, framing.window(box))[None])
         return np.array(tokens[0], np.float32)
 
     def propose(self, image: Image, around: Box, first: Floats, latest: Floats) -> Detections:
@@ -73,7 +79,7 @@ class OneStreamTracker:
         framing = self.preset.search
         window = framing.window(around)
         known = np.concatenate([first, latest][: self.preset.templates], dtype=np.float32)
-        scores, boxes = self._search(crop(image, window, framing.size)[None], known[None])
+        scores, boxes = self._search(framing.cut(image, window)[None], known[None])
         return peaks(from_window(boxes[0].astype(float), window), scores[0], self.preset.dense)
 
     def nearness(self, found: Detections, around: Box) -> Floats:
