@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from lectrack.evaluation.datasets import Track, read_numbers
-from lectrack.evaluation.online import starter
 from lectrack.evaluation.overlap import combine, measure
 from lectrack.geometry import Box, Floats, Image, intersection
+from lectrack.models.loading import load_models
 from lectrack.settings import load_settings
+from lectrack.tracking.online.methods import starter
 
 CLEAR_SHARE = 0.8
 """Frames that show less of the person are left out."""
@@ -40,7 +41,8 @@ def sequences(video: Path) -> Iterator[tuple[list[Image], Floats]]:
 
 
 def main(folder: Path, weights: Path | None = None) -> None:
-    start = starter(load_settings(tracker_weights=weights), gated=False)
+    settings = load_settings(tracker_weights=weights)
+    start = starter("network", load_models(settings), settings)
     runs = [sequence for video in sorted(folder.glob("*.mp4")) for sequence in sequences(video)]
     curves, began = [], time.process_time()
     for images, truth in runs:

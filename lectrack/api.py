@@ -14,6 +14,7 @@ from lectrack.guidance import Guidance, Sighting
 from lectrack.models.loading import is_hub_name, load_models, on_known_picture
 from lectrack.settings import load_settings
 from lectrack.settings.tracking import MAX_PRESENTERS, TrackingSettings
+from lectrack.tracking.online.methods import Method, starter, track_online
 from lectrack.tracking.presenters.sightings import look_at
 from lectrack.tracking.scan.observer import Observer
 from lectrack.tracking.session import Session
@@ -40,16 +41,24 @@ def track(
     guidance: Guidance | None = None,
     settings: TrackingSettings | None = None,
     progress: Callable[[float], None] | None = None,
+    online: Method | None = None,
 ) -> Trajectory:
     """The teacher's trajectory. `progress` is told the share done, from 0 to 1.
 
-    With several `presenters`, the result's attribute of that name has a track for each.
+    With several `presenters`, the result's attribute of that name has a track for each. `online`
+    names one of the papers' methods to use instead, which follows the box in the `guidance`.
     """
     settings, guidance = settings or load_settings(), guidance or Guidance()
     if presenters is not None:
         if not 1 <= presenters <= MAX_PRESENTERS:
             raise InputError(f"the number of presenters must be from 1 to {MAX_PRESENTERS}")
         settings = settings.model_copy(update={"presenters": presenters})
+    if online:
+        if settings.presenters > 1:
+            raise InputError("an online method follows one person")
+        with closing(_open(as_footage(Path(video)), settings)) as reader:
+            start = starter(online, load_models(settings), settings)
+            return track_online(reader, start, guidance, progress or (lambda _: None))
     with open_session(Path(video), settings, guidance, progress=progress) as session:
         while session.next_step:
             session.run_step()

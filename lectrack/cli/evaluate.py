@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from lectrack.cli.options import Config, Detector, EveryFrame, Json
+from lectrack.cli.options import Config, Detector, EveryFrame, Json, Trsm, TrTrack, online_method
 
 app = typer.Typer()
 
 Weights = Annotated[
     Path | None, typer.Option(help="The network's weights, or its authors' checkpoint.")
 ]
-Gate = Annotated[bool, typer.Option("--trsm", help="Let TRSM gate the network's template updates.")]
 
 
 @app.command()
@@ -30,7 +29,8 @@ def evaluate(
         typer.Option(help="The whole method, or one network alone."),
     ] = "pipeline",
     weights: Weights = None,
-    trsm: Gate = False,
+    trsm: Trsm = False,
+    trtrack: TrTrack = False,
     every_frame: EveryFrame = None,
     detector: Detector = None,
     out: Annotated[
@@ -44,12 +44,13 @@ def evaluate(
     import json
 
     from lectrack.cli.console import progress_bar
-    from lectrack.evaluation import online, report, runs
+    from lectrack.evaluation import report, runs
     from lectrack.evaluation.datasets import evaluation_tracks
+    from lectrack.models.loading import load_models
     from lectrack.settings import load_settings
+    from lectrack.tracking.online.methods import starter
 
-    if tracker == "pipeline" and trsm:
-        raise typer.BadParameter("--trsm is for a network alone: the pipeline always uses TRSM")
+    online = online_method(trsm, trtrack)
     preset = None if tracker == "pipeline" else tracker
     settings = load_settings(
         config, detector=detector, tracker=preset, tracker_weights=weights, every_frame=every_frame
@@ -59,17 +60,17 @@ def evaluate(
         out.mkdir(parents=True, exist_ok=True)
     elif all(len(track.boxes) == 1 for track in tracks):
         raise typer.BadParameter("only its server can score a test set: give --out for its files")
-    if tracker == "pipeline":
+    if tracker == "pipeline" and not online:
         follow = runs.whole_pipeline(settings)
     else:
-        follow = runs.network_alone(online.starter(settings, trsm))
+        follow = runs.online(starter(online or "network", load_models(settings), settings))
     results = []
     with progress_bar("Evaluating") as progress:
         for track in tracks:
             results.append(runs.run_sequence(track, follow))
             progress(len(results) / len(tracks))
     if out:
-        report.write_report(results, tracker, out)
+        report.write_report(results, online or tracker, out)
     print(json.dumps(report.scores(results)) if as_json else report.table(results))
 
 
@@ -77,12 +78,14 @@ def evaluate(
 def trax(
     tracker: Annotated[Literal["compact", "ostrack-384", "stark-st50"], typer.Option()] = "compact",
     weights: Weights = None,
-    trsm: Gate = False,
+    trsm: Trsm = False,
     config: Config = None,
 ) -> None:
     """Be a tracker for the VOT toolkit, which starts this command itself."""
-    from lectrack.evaluation.online import starter
     from lectrack.evaluation.vot import serve
+    from lectrack.models.loading import load_models
     from lectrack.settings import load_settings
+    from lectrack.tracking.online.methods import starter
 
-    serve(starter(load_settings(config, tracker=tracker, tracker_weights=weights), trsm))
+    settings = load_settings(config, tracker=tracker, tracker_weights=weights)
+    serve(starter(online_method(trsm) or "network", load_models(settings), settings))

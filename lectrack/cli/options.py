@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,4 +27,17 @@ EveryFrame = Annotated[
     bool | None,
     typer.Option("--every-frame", help="Closer boxes on every frame, at several times the cost."),
 ]
+Trsm = Annotated[
+    bool,
+    typer.Option("--trsm", help="Track online, with templates gated by TRSM, as its paper does."),
+]
+TrTrack = Annotated[
+    bool, typer.Option("--trtrack", help="Track online with TRTrack, as its paper does.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def online_method(trsm: bool, trtrack: bool = False) -> Literal["trsm", "trtrack"] | None:
+    if trsm and trtrack:
+        raise typer.BadParameter("give --trsm or --trtrack, not both")
+    return "trsm" if trsm else "trtrack" if trtrack else None

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from lectrack.cli.options import Config, Detector, EveryFrame, Presenters, TargetBox, TargetTime
+from lectrack.cli.options import (
+    Config,
+    Detector,
+    EveryFrame,
+    Presenters,
+    TargetBox,
+    TargetTime,
+    Trsm,
+    TrTrack,
+    online_method,
+)
 from lectrack.errors import InputError
 
 app = typer.Typer()
@@ -18,6 +28,8 @@ def track(
     at: TargetTime = None,
     presenters: Presenters = None,
     every_frame: EveryFrame = None,
+    trsm: Trsm = False,
+    trtrack: TrTrack = False,
     detector: Detector = None,
     out: Annotated[
         Path | None,
@@ -44,13 +56,15 @@ def track(
         decoder=decoder,
         device=device,
     )
-    guidance = guidance_from(box, at)
+    guidance, online = guidance_from(box, at), online_method(trsm, trtrack)
     out = out or Path(f"{video.stem}.track.csv")
     export_for(out)
     for path in filter(None, (out, overlay)):
         _check_target(path, video)
     with progress_bar(video.name) as progress:
-        trajectory = api.track(video, guidance=guidance, settings=settings, progress=progress)
+        trajectory = api.track(
+            video, guidance=guidance, settings=settings, progress=progress, online=online
+        )
     save_track(trajectory, out, video.name)
     print_summary(trajectory)
     print(f"Track: {out}")

@@ -14,11 +14,11 @@ import numpy as np
 from lectrack import api
 from lectrack.errors import InputError
 from lectrack.evaluation.datasets import Track
-from lectrack.evaluation.online import Start
 from lectrack.evaluation.overlap import Curves, measure
 from lectrack.geometry import Box, Floats, Image
 from lectrack.guidance import Guidance, Sighting
 from lectrack.settings import Settings
+from lectrack.tracking.online.methods import Start
 
 Follow = Callable[[Track], Floats]
 """Gives a box for each frame of a sequence, or NaN."""
@@ -47,7 +47,7 @@ def run_sequence(track: Track, follow: Follow) -> Result:
     return Result(track.name, boxes, seconds, measure(boxes, track.boxes))
 
 
-def network_alone(start: Start) -> Follow:
+def online(start: Start) -> Follow:
     def follow(track: Track) -> Floats:
         images, box = track.images(), Box.of(track.boxes[0])
         tracker = start(next(images), box)

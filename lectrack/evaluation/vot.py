@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from lectrack.evaluation.datasets import read_image
-from lectrack.evaluation.online import Start
 from lectrack.extras import require
 from lectrack.geometry import Box
+from lectrack.tracking.online.methods import Start
 
 
 def serve(start: Start) -> None:

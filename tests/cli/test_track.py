@@ -95,3 +95,13 @@ def test_a_model_missing_from_the_offline_folder_is_named(tmp_path, monkeypatch,
 def test_help_imports_nothing_heavy():
     script = "import sys, lectrack.cli; print(*{'numpy', 'pydantic', 'av'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+@pytest.mark.parametrize("method", ["--trtrack", "--trsm"])
+def test_the_papers_methods_follow_a_first_box(tmp_path, method):
+    lecture = make_lecture(tmp_path / "lecture.mp4", seconds=4)
+    truth = load_track(lecture.truth)
+    frame = int(truth.visible.argmax())
+    box = ",".join(map(str, truth.box(frame)))
+    _, metrics = tracked(lecture, tmp_path, method, "--box", box, "--at", str(truth.time[frame]))
+    assert metrics.iou > 0.6

@@ -3,7 +3,7 @@ import numpy as np
 from lectrack.geometry import Box
 from lectrack.models.base import Detections
 from lectrack.settings.tracking import TrackingSettings
-from lectrack.tracking.online import OnlineTracker
+from lectrack.tracking.online.tracker import OnlineTracker
 from lectrack.tracking.templates import TemplateTracker
 
 UPDATE_FRAMES = 10

@@ -7,7 +7,7 @@ times as much as all the rest, so it is done only when the user asks.
 from collections.abc import Callable
 
 from lectrack.geometry import Box, iou
-from lectrack.tracking.online import OnlineTracker
+from lectrack.tracking.online.tracker import OnlineTracker
 from lectrack.tracking.scan.boundary import cut_off
 from lectrack.tracking.scan.tracklet import Point
 from lectrack.tracking.scan.window_match import COAST_SECONDS, NEAR_MATCH

@@ -4,6 +4,7 @@ import numpy as np
 
 from lectrack.geometry import Box, Image
 from lectrack.tracking.templates import TemplateTracker
+from lectrack.trajectory import State
 
 LOST_SCORE = 0.1
 """Below this the box stays where it is."""
@@ -15,6 +16,9 @@ LEAST_SIDE = 8.0
 
 class OnlineTracker:
     """Boxes are in pixels. Unless it is `gated` by TRSM, its own score admits a template."""
+
+    state = State.OBSERVED
+    """It never says that the target has gone."""
 
     def __init__(self, networks: TemplateTracker, gated: bool, image: Image, box: Box) -> None:
         self._networks, self._tracker, self._gated = networks, networks.tracker, gated

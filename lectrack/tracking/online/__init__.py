@@ -1,0 +1,1 @@
+"""The papers' own methods: from a first box, frame by frame, without looking ahead."""
