@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from sqlmodel import select
 
+from lectrack.storage.archive import LANDMARKS
 from lectrack.storage.tables import Event, Job, Run, Video
 
 
@@ -71,7 +72,9 @@ def assert_consistent(archive):
     """Each result's object is there, and nothing else is: no checkpoint, draft or orphan."""
     with archive.catalog.read() as session:
         runs, every_job = session.exec(select(Run)).all(), session.exec(select(Job)).all()
-    assert archive.store.keys("videos") == sorted(run.track_key for run in runs)
+    tracks = {run.track_key for run in runs}
+    landmarks = {f"{key.rpartition('/')[0]}/{LANDMARKS}" for key in tracks}
+    assert set(archive.store.keys("videos")) - landmarks == tracks
     assert {job.video_id for job in every_job if job.state == "done"} == {r.video_id for r in runs}
     assert not [job for job in every_job if job.lease or job.checkpoint_key]
     assert not list(archive.home.glob("attempts/*"))
