@@ -44,7 +44,7 @@ def test_a_file_as_windows_saves_it_with_paths_from_its_own_folder(config):
     [
         (b'detecter = "a"', "unknown setting 'detecter'; did you mean detector"),
         (b'[tracking]\ndevice = "cpu"', r"remove \[tracking\]"),
-        (b'decoder = "vlc"', "decoder: should be 'pyav' or 'decord'"),
+        (b'decoder = "vlc"', "decoder: should be 'pyav', 'nvdec' or 'decord'"),
         (b"\nmax_attempts = 1,5", "line 2"),
         (b'\ndetector = "\xfc"', "line 2: not UTF-8"),
         (b"device = " + b"[" * 5000, "not valid TOML"),

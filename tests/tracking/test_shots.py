@@ -102,7 +102,7 @@ def test_of_quiet_slides_only_key_frames_are_read_and_a_glimpse_of_the_room_is_n
         cv2.line(page, (20, 170), (20 + frame // 4, 170), 30)
         return np.dstack([page] * 3)
 
-    options = {"g": "60", "x264-params": "scenecut=0"}
+    options = {"g": "60", "crf": "12", "x264-params": "scenecut=0"}
     path = write_video(tmp_path / "a.mp4", list(map(picture, range(300))), options=options)
     with closing(open_video(path)) as video:
         frames = [it.frame.index for it in samples_from(video, 0)]
