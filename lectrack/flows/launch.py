@@ -117,8 +117,7 @@ def _temporary_server(home: Path) -> Iterator[None]:
         yield
     finally:
         _temporary.remove(server)
-        if server.poll() is None:
-            _flush_prefect()
+        _flush_prefect(alive=server.poll() is None)
         del os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"]
         try:
             server.communicate(timeout=SERVER_STOP_SECONDS)
@@ -126,12 +125,14 @@ def _temporary_server(home: Path) -> Iterator[None]:
             server.kill()
 
 
-def _flush_prefect() -> None:
+def _flush_prefect(alive: bool) -> None:
     """Task runs and logs are sent in the background, and must arrive before the server stops."""
     if "prefect.flow_engine" in sys.modules:
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
+        for service in () if alive else list(EventsWorker._instances.values()):
+            service._queue.queue.clear()  # Or Prefect would try each item before we could exit.
         for worker in (EventsWorker, APILogWorker):
             worker.drain_all(timeout=SERVER_STOP_SECONDS)
 
