@@ -44,7 +44,7 @@ def test_the_wheel_resolves_from_scratch_and_runs_the_demo_without_torch(tmp_pat
 
     demo = run("demo")
     assert "lectrack serve" in demo.stdout, demo.stderr
-    (video,) = (tmp_path / "home").rglob("demo.mp4")
+    (video,) = (tmp_path / "home").rglob("*.mp4")
     for extra, command in {
         "train": ["train", "tracker", "."],
         "yolo": ["track", video, "--detector", "yolo11n.pt"],

@@ -131,7 +131,8 @@ def _flush_prefect(alive: bool) -> None:
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
-        for service in () if alive else list(EventsWorker._instances.values()):
+        running = list(EventsWorker._instances.values())  # type: ignore[misc]
+        for service in () if alive else running:
             service._queue.queue.clear()  # Or Prefect would try each item before we could exit.
         for worker in (EventsWorker, APILogWorker):
             worker.drain_all(timeout=SERVER_STOP_SECONDS)
