@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 # Some of gpu, train, yolo, decord and vot. With an NVIDIA driver, gpu is added by itself.
 EXTRAS ?= $(if $(shell command -v nvidia-smi),gpu)
-PIP := $(BIN)/python -m pip install --quiet --no-compile
+PIP := $(BIN)/python -m pip install --quiet
 
 .PHONY: install demo test lint bench stack graphs lock
 
