@@ -112,7 +112,7 @@ def test_a_night_ends_at_once_on_sigterm_and_outlives_prefects_database(archive,
     record(tmp_path / "a.mp4", faults={2: "hang once"})
     with started("nightly", tmp_path) as process:
         wait_for(lambda: len(steps_taken(tmp_path)) == 3)
-        family = [*process.children(recursive=True), process]
+        family = [process, *process.children(recursive=True)]  # In systemd's order.
         for each in family:
             each.terminate()
         assert b"trying again in" not in process.communicate(timeout=120)[1]
