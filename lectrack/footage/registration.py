@@ -22,8 +22,9 @@ from lectrack.video.base import Frame, Video
 from lectrack.video.changes import part_of
 from lectrack.video.footage import Footage, view_named
 
-PROBE_SECONDS = 8.0
-"""A camera that seems to rest is checked at key frames this far apart."""
+PROBE_SECONDS, FIXED_PROBE_SECONDS = 8.0, 24.0
+"""A camera that seems to rest is checked at key frames this far apart: one that pans at other
+times, and one that never does."""
 JITTER = 0.002
 """In widths. A smaller step is left to add up."""
 DRIFT = 0.3
@@ -136,7 +137,8 @@ class _Mapper:
         """Key frames, which cost least to decode. The shot's ends are added if the camera moves."""
         keys, times = video.info.keyframes, self._track.time
         keys = keys[(shot.start <= keys) & (keys < shot.stop)]
-        chosen = set(keys[np.unique(times[keys] // PROBE_SECONDS, return_index=True)[1]].tolist())
+        turns = times[keys] // (PROBE_SECONDS if self._pans else FIXED_PROBE_SECONDS)
+        chosen = set(keys[np.unique(turns, return_index=True)[1]].tolist())
         if self._pans or not chosen:
             chosen |= {shot[0], shot[-1]}
         for index in sorted(chosen):
