@@ -19,7 +19,7 @@ from tests.tracking.stage import (
     Colours,
     Stage,
     wrong_frames,
-)  # fmt: skip
+)
 
 
 def tracked(method, stage, model=None, at=0.0):

@@ -150,6 +150,7 @@ async function load(force = false) {
     video.src = `${url}/video?copy=${playback.copy}`;
     loadStills();
   } catch (error) {
+    if (error.status === 403) return fail("Your role shows the track, but not the video.");
     if (error.status !== 0) return fail(error.message);
     clearBox(error.message);
     setTimeout(load, 2 * POLL_MS, force);
