@@ -29,7 +29,7 @@ Data = Annotated[
     typer.Argument(
         exists=True,
         file_okay=False,
-        help="Folders of LaSOT, GOT-10k, TrackingNet, COCO or YOLO data, or with cutouts/.",
+        help="Folders of LaSOT, GOT-10k, TrackingNet, COCO or YOLO data, videos, or cutouts/.",
     ),
 ]
 Out = Annotated[Path, typer.Option(dir_okay=False, help="Where the weights go.")]
@@ -38,6 +38,9 @@ Batch = Annotated[int, typer.Option(min=2, help="Samples in a batch.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="Decides every random choice.")]
 Init = Annotated[
     Path | None, typer.Option(exists=True, dir_okay=False, help="Weights to fine-tune.")
+]
+HoldOut = Annotated[
+    list[str] | None, typer.Option(help="A sequence to keep for validation. It can be repeated.")
 ]
 Loss = Annotated[
     Literal["iou", "giou", "diou", "ciou", "siou", "alpha-iou"],
@@ -60,6 +63,7 @@ def tracker(
     loss: Loss = "siou",
     seed: Seed = 0,
     init: Init = None,
+    hold_out: HoldOut = None,
     config: Config = None,
 ) -> None:
     """Train the compact one-stream tracker, or STARK."""
@@ -68,7 +72,7 @@ def tracker(
     from lectrack.training.tracker import train_tracker
 
     runtime = _runtime(config)
-    run = Run(out, steps, batch, seed, runtime.device, init)
+    run = Run(out, steps, batch, seed, runtime.device, init, tuple(hold_out or ()))
     _show(train_tracker(data, run, loss, runtime.offline, PRESETS[preset]), steps, out)
 
 
@@ -80,6 +84,7 @@ def trsm(
     batch: Batch = 16,
     seed: Seed = 0,
     init: Init = None,
+    hold_out: HoldOut = None,
     tracker: Annotated[
         Path | None, typer.Option(help="The tracker whose features it starts from.")
     ] = None,
@@ -89,7 +94,7 @@ def trsm(
     from lectrack.training.loop import Run
     from lectrack.training.trsm import train_trsm
 
-    run = Run(out, steps, batch, seed, _runtime(config).device, init)
+    run = Run(out, steps, batch, seed, _runtime(config).device, init, tuple(hold_out or ()))
     _show(train_trsm(data, run, tracker), steps, out)
 
 

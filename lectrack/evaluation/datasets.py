@@ -3,9 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,7 +17,7 @@ import yaml
 from lectrack.errors import InputError
 from lectrack.formats.box_list import read_box_list
 from lectrack.formats.tables import Table
-from lectrack.geometry import Floats, Image
+from lectrack.geometry import Box, Floats, Image, intersection
 from lectrack.video import open_video
 
 PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
@@ -25,6 +25,10 @@ VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm")
 OTB_SKIPPED = {"David": 299}
 """Frames before the first box. Other OTB sequences with spare frames have them at the end."""
 GOT_RATE = 10.0
+MOT_COLUMNS = 6
+"""A file of boxes with at least this many columns has a frame and an identity before each."""
+CLEAR_SHARE = 0.7
+"""MOT's boxes go on behind other people. Somebody of whom less shows counts as absent."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ class Track:
     source: Path
     boxes: Floats
     """A row for each frame, NaN where the target is absent. A test set gives only the first."""
-    others: Floats = field(default_factory=lambda: np.zeros((0, 4)))
-    """The other people in a photograph."""
+    others: Sequence[Floats] = ()
+    """For each frame the other people, where the data set has their boxes."""
     skipped: int = 0
     rate: float = 30.0
     """Frames a second, for a folder of frames."""
@@ -57,7 +61,8 @@ class Track:
         count = len(self.boxes) if len(self.boxes) > 1 else None
         if self.is_video:
             with closing(open_video(self.source)) as video:
-                yield from (frame.rgb() for frame in video.frames(0, count))
+                frames = video.frames(self.skipped, count and self.skipped + count)
+                yield from (frame.rgb() for frame in frames)
         else:
             for index in range(count or max(len(_numbered(self.source)), 1)):
                 yield read_image(self.picture(index))
@@ -84,7 +89,7 @@ def evaluation_tracks(root: Path) -> list[Track]:
 
 
 def training_tracks(root: Path) -> list[Track]:
-    """The training part of LaSOT, GOT-10k, TrackingNet, COCO or a YOLO data set."""
+    """The training part of LaSOT, GOT-10k, TrackingNet, COCO or a YOLO data set, or videos."""
     folder = root / "train" if (root / "train" / "list.txt").is_file() else root
     chunks = [track for chunk in sorted(root.glob("TRAIN_*")) for track in _trackingnet(chunk)]
     return [
@@ -92,6 +97,7 @@ def training_tracks(root: Path) -> list[Track]:
         *(chunks or _trackingnet(root)),
         *_coco(root),
         *_yolo(root),
+        *(track for part in (root, root / "tracks") for track in _videos(part)),
     ]
 
 
@@ -164,8 +170,35 @@ def _trackingnet(chunk: Path) -> Iterator[Track]:
 
 def _videos(root: Path) -> Iterator[Track]:
     for video in sorted(root.glob("*.*")):
-        if video.suffix.lower() in VIDEOS and video.with_suffix(".txt").is_file():
-            yield Track(video.stem, video, _read_boxes(video.with_suffix(".txt")))
+        if video.suffix.lower() in VIDEOS and (truth := video.with_suffix(".txt")).is_file():
+            if len(Table(truth).names) < MOT_COLUMNS:
+                yield Track(video.stem, video, _read_boxes(truth))
+            else:
+                yield from _mot(video, read_numbers(truth, MOT_COLUMNS))
+
+
+def _mot(video: Path, rows: Floats) -> Iterator[Track]:
+    """Each person of a video, from the first frame that shows them clearly to the last."""
+    with closing(open_video(video)) as opened:
+        width, height, count = opened.info.width, opened.info.height, len(opened.info.times)
+    frames, people, feet = rows[:, 0].astype(int) - 1, rows[:, 1], rows[:, 3] + rows[:, 5]
+    if not 0 <= frames.min() <= frames.max() < count:
+        raise InputError(f"{video} has frames 1 to {count}, and its boxes are of others")
+    boxes = np.array([Box.of(row[2:]).clipped(width, height) for row in rows])
+    on_frame = [np.flatnonzero(frames == frame) for frame in range(count)]
+    covered = [
+        intersection(box, boxes[on_frame[frame][feet[on_frame[frame]] > foot]]).sum()
+        for box, frame, foot in zip(boxes, frames, feet, strict=True)
+    ]
+    clear = boxes[:, 2:].prod(1) - covered > CLEAR_SHARE * rows[:, 4:].prod(1)
+    for person in np.unique(people[clear]):
+        own = clear & (people == person)
+        first, stop = int(frames[own].min()), int(frames[own].max()) + 1
+        shown = np.full((stop - first, 4), np.nan)
+        shown[frames[own] - first] = boxes[own]
+        if len(shown) > 1:
+            others = [boxes[here[people[here] != person]] for here in on_frame[first:stop]]
+            yield Track(f"{video.stem}-{person:.0f}", video, shown, others, skipped=first)
 
 
 def _coco(root: Path) -> Iterator[Track]:
@@ -208,7 +241,7 @@ def _yolo(root: Path) -> Iterator[Track]:
 
 def _photograph(picture: Path, boxes: Floats) -> Iterator[Track]:
     for index, box in enumerate(boxes):
-        yield Track(picture.stem, picture, box[None], np.delete(boxes, index, 0))
+        yield Track(picture.stem, picture, box[None], [np.delete(boxes, index, 0)])
 
 
 @lru_cache(maxsize=256)

@@ -60,7 +60,7 @@ def whole_pipeline(settings: Settings) -> Follow:
     def follow(track: Track) -> Floats:
         guidance = Guidance(sightings=(Sighting(0.0, Box.of(track.boxes[0])),))
         run = partial(api.track, guidance=guidance, settings=settings)
-        if track.is_video:
+        if track.is_video and not track.others:  # One person of several has only a part of it.
             return run(track.source).xywh
         with tempfile.TemporaryDirectory() as folder:
             video = Path(folder) / "sequence.mp4"

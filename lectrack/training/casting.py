@@ -1,27 +1,24 @@
 """Draws the people to learn from, and puts them in scenes like a classroom's."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from lectrack.errors import InputError
-from lectrack.evaluation.datasets import Track, read_image, training_tracks
-from lectrack.geometry import Box, Image, Ints
+from lectrack.evaluation.datasets import Track
+from lectrack.geometry import Box, Floats, Image
 from lectrack.training.figures import Person, Wardrobe
-from lectrack.training.scenes import Layer, Scene, overlap
+from lectrack.training.scenes import Layer, Scene, overlap, swayed
+from lectrack.training.sources import Sources, clear_frames
 
 FRAME_GAP = 100
 """The most frames between a sample's views and the frame that they are drawn around."""
-SMALLEST_SIDE = 10
-"""In pixels: smaller boxes teach nothing."""
-CACHED_PICTURES = 2048
-CACHED_SIDE = 640
-"""In pixels: larger pictures are shrunk to this as they are read."""
+STANDING = 1.8
+"""The least height, in widths, of a filmed person who can be shown at half length."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +27,12 @@ class Filmed:
 
     track: Track
     frame: int
+    mirrored: bool = False
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a cut-out stands."""
+    """Where a cut-out stands, and how much of anybody shows."""
 
     backdrop: Image
     place: Box
@@ -48,32 +46,32 @@ Subject = Person | Filmed
 class Cast:
     """Everything under the data folders: tracks, photographs with boxes, and `cutouts/`."""
 
-    def __init__(self, folders: list[Path], figure_height: int) -> None:
+    def __init__(
+        self, folders: list[Path], figure_height: int, held_out: Collection[str] = ()
+    ) -> None:
         cutouts = sorted(path for folder in folders for path in folder.glob("cutouts/*.*"))
         self.wardrobe = Wardrobe(cutouts, figure_height)
-        self._sets = [tracks for folder in folders if (tracks := _usable(training_tracks(folder)))]
-        if not self._sets:
-            raise InputError(f"found no boxes to train on in {', '.join(map(str, folders))}")
-        self._read = lru_cache(CACHED_PICTURES)(_read_small)
+        self._sources = Sources(folders, held_out)
 
     def subject(self, rng: Generator, filmed_share: float) -> Subject:
         if len(self.wardrobe) and rng.random() >= filmed_share:
             return self.wardrobe.anyone(rng)
-        return self._filmed(rng)
+        return _some_frame(self._sources.track(rng), rng)
 
     def rival(self, subject: Subject, rng: Generator, alike: float) -> Subject:
-        """Someone else: with chance `alike`, a cut-out's look-alike."""
+        """Someone else: with chance `alike`, a cut-out's look-alike or a filmed neighbour."""
         if isinstance(subject, Filmed):
-            return self._filmed(rng)
+            track = self._sources.other_than(subject.track, rng, nearby=rng.random() < alike)
+            return _some_frame(track, rng)
         if rng.random() < alike:
             return self.wardrobe.lookalike(subject, rng)
         return self.wardrobe.anyone(rng)
 
     def setting(self, rng: Generator) -> Setting:
         """A standing person is 1 high, with the top of their head at the origin."""
-        someone = self._filmed(rng)
-        backdrop, _ = self._read(someone.track.picture(someone.frame))
-        shown = 1.0 if rng.random() < 0.55 else rng.uniform(0.25, 0.9)
+        someone = _some_frame(self._sources.track(rng), rng)
+        backdrop, _ = self._sources.read(someone.track.picture(someone.frame))
+        shown = 1.0 if rng.random() < 0.5 else rng.uniform(0.22, 0.9)
         h = shown * rng.uniform(1.5, 5)
         w = h * backdrop.shape[1] / backdrop.shape[0]
         return Setting(
@@ -84,6 +82,10 @@ class Cast:
         """A view of the subject, with up to `crowd` cut-outs before or behind them."""
         if isinstance(subject, Filmed):
             scene, shown = self._footage(subject, rng), 1.0
+            if scene.box.h > STANDING * scene.box.w and setting.shown < 0.65:
+                shown = max(setting.shown, 0.35)
+                scene.box = scene.box._replace(h=shown * scene.box.h)
+                scene.frame = scene.frame._replace(h=scene.box.y + scene.box.h)
         else:
             layer, box = self._stand(subject, rng, 0, 0, 1, setting.shown)
             place = setting.place.moved(rng.normal(0, 0.3 * setting.shown), 0)
@@ -93,6 +95,7 @@ class Cast:
             self._add_bystander(scene, subject, shown, rng)
         if isinstance(subject, Person):
             self._cut_off(scene, shown, rng)
+        scene.others = [overlap(other, scene.frame) for other in scene.others]
         return scene
 
     def hide(self, scene: Scene, part: Box, rng: Generator) -> None:
@@ -103,19 +106,16 @@ class Cast:
         piece = cv2.cvtColor(picture[y : y + rows, x : x + columns], cv2.COLOR_RGB2RGBA)
         scene.layers.append(Layer(np.asarray(piece, np.uint8), part))
 
-    def _filmed(self, rng: Generator) -> Filmed:
-        tracks = self._sets[rng.integers(len(self._sets))]
-        track = tracks[rng.integers(len(tracks))]
-        frames = _clear_frames(track)
-        return Filmed(track, int(frames[rng.integers(len(frames))]))
-
     def _footage(self, subject: Filmed, rng: Generator) -> Scene:
-        frames = _clear_frames(subject.track)
+        frames = clear_frames(subject.track)
         frames = frames[np.abs(frames - subject.frame) <= FRAME_GAP]
         index = int(frames[rng.integers(len(frames))])
-        picture, place = self._read(subject.track.picture(index))
-        boxes = [Box.of(box) for box in (subject.track.boxes[index], *subject.track.others)]
-        if rng.random() < 0.5:
+        track = subject.track
+        picture, place = self._sources.read(track.picture(index))
+        boxes = [Box.of(box) for box in (track.boxes[index], *_neighbours(track, index))]
+        if len(track.boxes) == 1 and rng.random() < 0.6:
+            picture, boxes = swayed(picture, place, boxes, rng)
+        if subject.mirrored != (rng.random() < (0.5 if len(track.boxes) == 1 else 0.15)):
             picture = np.asarray(cv2.flip(picture, 1), np.uint8)
             boxes = [box._replace(x=place.w - box.x - box.w) for box in boxes]
         stretch = math.exp(rng.normal(0, 0.1))
@@ -174,23 +174,14 @@ class Cast:
             self.hide(scene, Box(x - w / 2, y - h / 2, w, h), rng)
         scene.frame = Box(left, top, right - left, bottom - top)
         scene.box = overlap(box, scene.frame)
-        scene.others = [overlap(other, scene.frame) for other in scene.others]
 
 
-def _clear_frames(track: Track) -> Ints:
-    return np.flatnonzero((track.boxes[:, 2:] >= SMALLEST_SIDE).all(1))
+def _some_frame(track: Track, rng: Generator) -> Filmed:
+    frames = clear_frames(track)
+    return Filmed(track, int(frames[rng.integers(len(frames))]), rng.random() < 0.5)
 
 
-def _usable(tracks: list[Track]) -> list[Track]:
-    return [track for track in tracks if len(_clear_frames(track))]
-
-
-def _read_small(path: Path) -> tuple[Image, Box]:
-    """The picture, and its extent in the pixels of its boxes."""
-    image = read_image(path)
-    extent = Box(0, 0, image.shape[1], image.shape[0])
-    scale = CACHED_SIDE / max(image.shape)
-    if scale < 1:
-        small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return np.asarray(small, np.uint8), extent
-    return image, extent
+def _neighbours(track: Track, index: int) -> Floats:
+    """The other people on a frame, the nearest first."""
+    others = track.others[index] if track.others else np.zeros((0, 4))
+    return others[np.argsort(np.abs(others - track.boxes[index]).sum(axis=1))]

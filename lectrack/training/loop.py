@@ -1,20 +1,28 @@
 """The seeded, resumable loop that trains the tracker and TRSM."""
 
-from collections.abc import Callable, Iterator
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 
 from lectrack.errors import InputError
 from lectrack.formats.exports import replacing
+from lectrack.models.batches import Array
 
 Losses = dict[str, Tensor]
 """The named terms of a step's loss."""
+Draw = Callable[[Generator], Sequence[Array]]
+"""Makes the arrays of one batch."""
 
 RATE = 1.5e-3
 """The peak learning rate of new layers."""
@@ -25,6 +33,8 @@ DECAY_SHARE = 0.6
 """The last part of a run, over which the rate falls to nothing."""
 CHECKPOINT_STEPS = 100
 GRADIENT_LIMIT = 5.0
+MOST_WORKERS = 15
+"""Each keeps up to about 2 GB of pictures."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,8 @@ class Run:
     device: str = "cpu"
     init: Path | None = None
     """Weights to start from, in place of the hub's backbone."""
+    held_out: tuple[str, ...] = ()
+    """The names of the sequences that are kept for validation."""
 
     @property
     def checkpoint(self) -> Path:
@@ -51,13 +63,15 @@ class Progress:
 
 def fit(
     network: nn.Module,
-    losses: Callable[[Generator], Losses],
+    draw: Draw,
+    losses: Callable[..., Losses],
     run: Run,
     recipe: str,
     rate: float = 1.0,
 ) -> Iterator[Progress]:
     """Trains, and reports each step. A run that was stopped goes on to the very same weights.
 
+    `losses` is given each array of a batch as a tensor.
     `recipe` names whatever else decides the result, so that only the same run is resumed.
     `rate` multiplies the learning rates.
     """
@@ -65,6 +79,7 @@ def fit(
     optimisers = _optimisers(network)
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     recipe = f"{recipe}, {run.steps} steps of {run.batch}, seed {run.seed}"
+    recipe += "".join(f", without {name}" for name in sorted(run.held_out))
     run.out.parent.mkdir(parents=True, exist_ok=True)
     done = 0
     if run.checkpoint.exists():
@@ -77,9 +92,10 @@ def fit(
         for part, saved in zip(parts, state["parts"], strict=True):
             part.load_state_dict(saved)
     kind = torch.device(run.device).type
-    for step in range(done + 1, run.steps + 1):
+    steps = range(done + 1, run.steps + 1)
+    for step, batch in zip(steps, _batches(draw, steps, run), strict=True):
         with torch.autocast(kind, torch.bfloat16, enabled=has_bfloat16(kind)):
-            terms = losses(np.random.default_rng([run.seed, step]))
+            terms = losses(*(part.to(run.device, non_blocking=True) for part in batch))
         network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), GRADIENT_LIMIT, error_if_nonfinite=True)
@@ -96,6 +112,25 @@ def fit(
             save_weights(network, run.out)
         yield Progress(step, {name: term.item() for name, term in terms.items()})
     run.checkpoint.unlink(missing_ok=True)
+
+
+def _batches(draw: Draw, steps: range, run: Run) -> Iterable[list[Tensor]]:
+    """Each depends on its step alone. For a GPU, the processor's other cores draw them ahead."""
+
+    def drawn(step: Any) -> list[Tensor]:
+        return [torch.from_numpy(it) for it in draw(np.random.default_rng([run.seed, step]))]
+
+    if run.device == "cpu" or sys.platform != "linux":
+        return map(drawn, steps)
+    return DataLoader(
+        cast(Any, steps),
+        batch_size=None,
+        collate_fn=drawn,
+        num_workers=min(max(len(os.sched_getaffinity(0)) - 1, 1), MOST_WORKERS),
+        multiprocessing_context="fork",
+        worker_init_fn=lambda _: cv2.setNumThreads(0),
+        pin_memory=True,
+    )
 
 
 def has_bfloat16(kind: str) -> bool:

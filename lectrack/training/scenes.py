@@ -11,6 +11,8 @@ from lectrack.geometry import Box, Floats, Image
 from lectrack.models.crops import Size, crop
 
 EVERYWHERE = Box(-1e5, -1e5, 2e5, 2e5)
+SWAY = 0.05
+"""How far a photograph is bent, in sizes of its person."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,25 @@ class Camera:
             (saturation * np.eye(3) + (1 - saturation) / 3) * contrast * rng.normal(1, 0.05, (3, 1))
         )
         haze = np.full((3, 1), max(1 - contrast, 0) * rng.uniform(0, 150))
-        return cls(np.hstack([mix, haze]), rng.uniform(0, 0.9))
+        if rng.random() < 0.15:  # Other hues, since the data has so few people.
+            mix = mix[:, rng.permutation(3)]
+        blur = rng.uniform(0, 0.9) if rng.random() < 0.8 else rng.uniform(0.9, 1.5)
+        return cls(np.hstack([mix, haze]), blur)
+
+    def another(self, rng: Generator) -> "Camera":
+        """A second camera in the room, with its own white balance, saturation and sharpness."""
+        saturation = math.exp(rng.normal(0, 0.2))
+        balance = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.normal(1, 0.05, (3, 1))
+        colour = balance @ self.colour * math.exp(rng.normal(0, 0.15))
+        return Camera(colour + np.eye(1, 4, 3) * rng.normal(0, 8), rng.uniform(0, 1.2))
 
     def expose(self, image: Image, rng: Generator) -> Image:
-        """The picture under light of its own: now and then the room is dimmed."""
-        gain = rng.uniform(0.3, 0.7) if rng.random() < 0.08 else math.exp(rng.normal(0, 0.11))
+        """The picture under light of its own: now and then the room is dimmed, and grainy."""
+        dimmed = rng.random() < 0.08
+        gain = rng.uniform(0.3, 0.7) if dimmed else math.exp(rng.normal(0, 0.11))
         lit = cv2.transform(image, self.colour * gain * rng.normal(1, 0.025, (3, 1)))
+        if dimmed:
+            lit = cv2.add(lit, rng.integers(-6, 7, lit.shape, np.int16), dtype=cv2.CV_8U)
         blur = self.blur * math.exp(rng.normal(0, 0.35))
         return np.asarray(cv2.GaussianBlur(lit, (5, 5), blur) if blur > 0.4 else lit, np.uint8)
 
@@ -86,6 +101,37 @@ def jittered(box: Box, rng: Generator, shift: tuple[float, float], scale: float)
     h = box.h * math.exp(scale * (0.7 * grow + 0.6 * tall))
     x, y = box.centre
     return Box(x + dx * shift[0] * box.w - w / 2, y + dy * shift[1] * box.h - h / 2, w, h)
+
+
+def swayed(picture: Image, place: Box, boxes: list[Box], rng: Generator) -> tuple[Image, list[Box]]:
+    """A photograph bent a little, so that two views of it cannot be matched pixel for pixel."""
+    coarse = rng.normal(0, SWAY * math.sqrt(boxes[0].area), (6, 6, 2)).astype(np.float32)
+    height, width = picture.shape[:2]
+    shift = cv2.resize(coarse, (width, height))
+    bent = cv2.remap(
+        picture,
+        shift * (width / place.w),
+        None,
+        cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP,
+        None,
+        cv2.BORDER_REFLECT,
+    )
+
+    def moved(x: float, y: float) -> Floats:
+        row, column = (
+            np.array([y / place.h, x / place.w]).clip(0, 0.999) * (height, width)
+        ).astype(int)
+        return np.asarray(np.array([x, y]) - shift[row, column])
+
+    def followed(box: Box) -> Box:
+        x, y = box.centre
+        left, right = (moved(side, y)[0] for side in (box.x, box.x + box.w))
+        top, bottom = (moved(x, side)[1] for side in (box.y, box.y + box.h))
+        return overlap(
+            Box(left, top, max(right - left, box.w / 2), max(bottom - top, box.h / 2)), place
+        )
+
+    return np.asarray(bent, np.uint8), [followed(boxes[0]), *boxes[1:]]
 
 
 def _within(box: Box, window: Box, size: tuple[int, ...]) -> Box:

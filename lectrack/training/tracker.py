@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from lectrack.geometry import Box, Floats, Image
+from lectrack.models.batches import Array
 from lectrack.models.crops import Framing, to_window
 from lectrack.models.detr import DEFAULT_DETR
 from lectrack.models.detr_net import Detr
@@ -28,7 +29,7 @@ from lectrack.training.scenes import EVERYWHERE, Camera, Scene, jittered, overla
 
 FIGURE_HEIGHT = 104
 """In pixels: a little more than a person takes up in a search crop."""
-FILMED_SHARE = 0.35
+FILMED_SHARE = 0.5
 ABSENT_SHARE = 0.18
 BLANKED_SHARE = 0.1
 """Of searches that show one candidate on black, as backtracking identification does."""
@@ -58,17 +59,17 @@ def train_tracker(
     offline: Path | None = None,
     preset: Preset = COMPACT,
 ) -> Iterator[Progress]:
-    cast = Cast(folders, FIGURE_HEIGHT)
+    cast = Cast(folders, FIGURE_HEIGHT, run.held_out)
     torch.manual_seed(run.seed)
     network = tracker_network(preset, run.init)
     if not run.init:
         _start_from_the_hub(network, offline)
 
-    def losses(rng: Generator) -> Losses:
+    def draw(rng: Generator) -> list[Array]:
         samples = [draw_sample(cast, rng, preset) for _ in range(run.batch)]
-        templates, search, boxes = (
-            torch.from_numpy(np.stack(part)).to(run.device) for part in zip(*samples, strict=True)
-        )
+        return [np.stack(part) for part in zip(*samples, strict=True)]
+
+    def losses(templates: Tensor, search: Tensor, boxes: Tensor) -> Losses:
         known = network.encode(templates.flatten(0, 1)).reshape(run.batch, -1, preset.width)
         if isinstance(network, Stark):
             logit, corners = network.relate(known, network.encode(search))
@@ -76,7 +77,7 @@ def train_tracker(
         return dense_losses(network.relate(known, network.encode(search)), boxes, BOX_LOSSES[loss])
 
     rate = STARK_RATE if isinstance(network, Stark) else 1.0
-    return fit(network, losses, run, f"{preset.name}, {loss}", rate)
+    return fit(network, draw, losses, run, f"{preset.name}, {loss}", rate)
 
 
 def _start_from_the_hub(network: OneStream | Stark, offline: Path | None) -> None:
@@ -99,14 +100,15 @@ def draw_sample(cast: Cast, rng: Generator, preset: Preset = COMPACT) -> Sample:
         drawn = Box(x + habit.x * w, y + habit.y * h, habit.w * w, habit.h * h)
         return replace(scene, box=overlap(drawn, scene.frame))
 
-    def shot(scene: Scene, framing: Framing, window: Box, frame: Box) -> Image:
-        picture, _ = scene.render(window, framing.size, camera, rng)
+    def shot(scene: Scene, framing: Framing, window: Box, frame: Box, by: Camera) -> Image:
+        picture, _ = scene.render(window, framing.size, by, rng)
         return framing.marked(picture, window, frame)
 
     def template(change: float, error: float) -> Image:
         scene = staged(subject, _some_time_later(cast, setting, rng, change), rng.random() < 0.15)
         window = preset.template.window(jittered(scene.box, rng, (error, error / 2), error))
-        return shot(scene, preset.template, window, scene.frame)
+        by = camera.another(rng) if rng.random() < change / 2 else camera
+        return shot(scene, preset.template, window, scene.frame, by)
 
     first = template(change=0.5, error=0.02)
     latest = template(change=0.2, error=0.08) if rng.random() < 0.8 else first
@@ -130,7 +132,7 @@ def draw_sample(cast: Cast, rng: Generator, preset: Preset = COMPACT) -> Sample:
     window = preset.search.window(
         jittered(scene.box, rng, (0.7 * spread, 0.2 * spread), 0.1 + 0.1 * spread)
     )
-    search = shot(scene, preset.search, window, EVERYWHERE if blanked else scene.frame)
+    search = shot(scene, preset.search, window, EVERYWHERE if blanked else scene.frame, camera)
     boxes = np.tile(np.array(NOWHERE, np.float32), (PEOPLE, 1))
     for row, box in enumerate(people[: PEOPLE - absent], start=int(absent)):
         if box.area:

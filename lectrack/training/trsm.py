@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from lectrack.geometry import Box, Floats, Image, Ints, iou
+from lectrack.models.batches import Array
 from lectrack.models.checkpoints import load_weights
 from lectrack.models.onestream_net import OneStream
 from lectrack.models.tracker import SHIPPED_TRACKER
@@ -24,8 +25,10 @@ from lectrack.training.figures import NECK, WAIST, Person
 from lectrack.training.loop import Losses, Progress, Run, fit
 from lectrack.training.scenes import Camera, Layer, Scene, jittered
 
-FIGURE_HEIGHT = 150
-FILMED_SHARE = 0.15
+FIGURE_HEIGHT = 180
+FILMED_SHARE = 0.3
+OTHER_CAMERA_SHARE = 0.3
+"""Of the places that a pair visits, which a second camera films."""
 GOOD_VIEWS = 3
 """Of each person. One more view of them is spoilt: drifted or half hidden."""
 REACHING_SHARE = 0.15
@@ -43,8 +46,8 @@ class View(NamedTuple):
 
 
 def train_trsm(folders: list[Path], run: Run, tracker: Path | None = None) -> Iterator[Progress]:
-    """`run.batch` people a step, in pairs of look-alikes, all seen by one camera."""
-    cast = Cast(folders, FIGURE_HEIGHT)
+    """`run.batch` people a step, in pairs of look-alikes, all seen in one room."""
+    cast = Cast(folders, FIGURE_HEIGHT, run.held_out)
     torch.manual_seed(run.seed)
     network = Trsm()
     if run.init:
@@ -56,17 +59,15 @@ def train_trsm(folders: list[Path], run: Run, tracker: Path | None = None) -> It
             frozen.get_submodule("patch_embed.trunk").state_dict()
         )
 
-    def losses(rng: Generator) -> Losses:
+    def draw(rng: Generator) -> list[Array]:
         camera = Camera.random(rng)
         views = [view for _ in range(run.batch // 2) for view in draw_pair(cast, camera, rng)]
-        pixels, truth = (
-            torch.from_numpy(np.stack(part)).to(run.device) for part in zip(*views, strict=True)
-        )
+        pixels, truth = (np.stack(part) for part in zip(*views, strict=True))
+        return [pixels, truth, *draw_triples(run.batch // 2 * 2, rng)]
+
+    def losses(pixels: Tensor, truth: Tensor, triples: Tensor, right: Tensor) -> Losses:
         features, parts = network.describer(pixels)
         embeddings = features[:, -EMBEDDING:].unflatten(0, (-1, GOOD_VIEWS + 1))[:, :GOOD_VIEWS]
-        triples, right = (
-            torch.from_numpy(x).to(run.device) for x in draw_triples(len(embeddings), rng)
-        )
         logits = network.judge(features[triples])
         return {
             "score": functional.binary_cross_entropy_with_logits(logits.float(), right),
@@ -74,7 +75,7 @@ def train_trsm(folders: list[Path], run: Run, tracker: Path | None = None) -> It
             "identity": contrastive_loss(embeddings),
         }
 
-    return fit(network, losses, run, "TRSM")
+    return fit(network, draw, losses, run, "TRSM")
 
 
 def contrastive_loss(embeddings: Tensor) -> Tensor:
@@ -114,12 +115,17 @@ def draw_pair(cast: Cast, camera: Camera, rng: Generator) -> Iterator[View]:
     """The views of someone and of their look-alike, who visit the same places."""
     subject = cast.subject(rng, FILMED_SHARE)
     settings = [cast.setting(rng) for _ in range(GOOD_VIEWS)]
-    if rng.random() < 0.6:
+    cameras = [
+        camera.another(rng) if rng.random() < OTHER_CAMERA_SHARE else camera for _ in settings
+    ]
+    if rng.random() < 0.5:
         settings = [replace(setting, shown=settings[0].shown) for setting in settings]
     for someone in (subject, cast.rival(subject, rng, alike=0.85)):
         for index in range(GOOD_VIEWS + 1):
-            setting = settings[rng.integers(GOOD_VIEWS)]
-            yield _view(cast, someone, setting, camera, rng, spoilt=index == GOOD_VIEWS)
+            place = rng.integers(GOOD_VIEWS)
+            yield _view(
+                cast, someone, settings[place], cameras[place], rng, spoilt=index == GOOD_VIEWS
+            )
 
 
 def _view(

@@ -6,6 +6,7 @@ import pytest
 from lectrack.errors import InputError
 from lectrack.evaluation.datasets import evaluation_tracks, training_tracks
 from tests.layouts import block, write_picture, write_sequence, write_text, write_yolo
+from tests.media import number_on, write_video
 
 
 def names(tracks):
@@ -72,8 +73,23 @@ def test_coco_gives_single_people_with_their_neighbours(tmp_path):
     }
     write_text(tmp_path / "annotations/instances_train2017.json", json.dumps(data))
     first, _ = training_tracks(tmp_path)
-    assert first.others.tolist() == [block(20)]
+    assert first.others[0].tolist() == [block(20)]
     assert_boxes_fit_frames(first)
+
+
+def test_mot_gives_each_person_while_they_show(tmp_path):
+    write_video(tmp_path / "street.mp4", 12)
+    rows = [(n + 1, 1, *block(n)) for n in range(12)]
+    rows += [(n + 1, 2, 70 if n in (2, 3, 7) else block(n)[0], 8, 16, 38) for n in range(1, 9)]
+    write_text(tmp_path / "street.txt", "".join(f"{','.join(map(str, r))},1\n" for r in rows))
+    front, behind = training_tracks(tmp_path)
+    assert names([front, behind]) == names(evaluation_tracks(tmp_path)) == ["street-1", "street-2"]
+    assert np.isnan(behind.boxes[:, 0]).tolist() == [False, False, True, True, True, False]
+    assert [number_on(image) for image in behind.images()] == list(range(2, 8))
+    assert behind.others[0].tolist() == [block(2)]
+    write_text(tmp_path / "street.txt", "13,1,20,10,16,40,1\n")
+    with pytest.raises(InputError, match="frames 1 to 12"):
+        training_tracks(tmp_path)
 
 
 def test_yolo_takes_the_class_named_person(tmp_path):

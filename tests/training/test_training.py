@@ -17,7 +17,9 @@ from lectrack.training import loop, tracker, trsm
 from lectrack.training.casting import Cast
 from lectrack.training.figures import Person
 from lectrack.training.scenes import Camera
-from tests.layouts import write_cutouts, write_sequence, write_yolo
+from lectrack.training.sources import Sources
+from tests.layouts import write_cutouts, write_sequence, write_text, write_yolo
+from tests.media import number_on, write_video
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +108,33 @@ def test_triples_are_right_only_for_a_good_view_of_the_same_person():
     assert (person[:, 0] == person[:, 1]).all()
     assert (right == (person[:, 2] == person[:, 0]) & (view[:, 2] < trsm.GOOD_VIEWS)).all()
     assert right.mean() == 0.5
+
+
+def test_videos_are_trained_on_unless_they_are_held_out(tmp_path):
+    for name, left in (("a", 10), ("b", 50)):
+        write_video(tmp_path / f"{name}.mp4", 12)
+        write_text(tmp_path / f"{name}.txt", "".join(f"{left},{n},20,40\n" for n in range(12)))
+    sources, rng = Sources([tmp_path], ["a"]), np.random.default_rng(0)
+    (track,) = {it.name: it for it in (sources.track(rng) for _ in range(20))}.values()
+    assert (track.name, track.boxes[11].tolist()) == ("b", [50, 11, 20, 40])
+    assert number_on(sources.read(track.picture(11))[0]) == 11
+    with pytest.raises(InputError, match="no sequence named c"):
+        Sources([tmp_path], ["c"])
+
+
+def test_a_rival_is_somebody_else(data):
+    cast, rng = Cast([data], 64), np.random.default_rng(0)
+    for subject in (cast.subject(rng, filmed_share=1) for _ in range(30)):
+        assert cast.rival(subject, rng, alike=0.5).track is not subject.track
+
+
+@pytest.mark.filterwarnings("ignore:.*(pin_memory|fork)")
+def test_batches_drawn_ahead_for_a_gpu_are_those_of_a_cpu(tmp_path):
+    def batches(device):
+        run = loop.Run(tmp_path / "out", steps=6, batch=1, device=device)
+        return [it.tolist() for (it,) in loop._batches(lambda r: [r.random(2)], range(3, 7), run)]
+
+    assert batches("cuda") == batches("cpu")
 
 
 def test_unusable_data_is_named(tmp_path):
