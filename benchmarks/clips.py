@@ -39,7 +39,7 @@ class Clip:
 
     @property
     def guidance(self) -> Guidance:
-        told = self.case["group"] == "lookalike"
+        told = self.case.get("told", self.case["group"] == "lookalike")
         return guidance_from(self.case["box"], self.case["at"]) if told else Guidance()
 
     @property
