@@ -33,7 +33,7 @@ PRIOR = {
         "prior": 3, "distance": -3, "upper body": -3, "other light": 1, "other light, shades": -2,
         "new set-up": 1, "new set-up, upper body": -5, "new set-up, at the front": 3,
         "lesser role": -0.5, "contested": -1, "contested, distance": -2,
-        "nearer to somebody beside": -5, "nearer to somebody else": -6, "further than usual": -1,
+        "nearer to somebody beside": -5, "nearer to somebody else": -8, "further than usual": -1,
         "changed, nearer to a rival": -4, "backtracking": 1.5,
     },
 }  # fmt: skip

@@ -19,9 +19,9 @@ class TrackingSettings(BaseModel):
     """A file from `lectrack train tracker`, or the authors' checkpoint. Else the shipped one."""
     trsm_weights: Path | None = None
     """A file from `lectrack train trsm`. Else the shipped weights."""
-    trsm_threshold: float = Field(0.6, ge=0, le=1)
+    trsm_threshold: float = Field(0.75, ge=0, le=1)
     """τ: only a result that TRSM scores above it may replace the latest template."""
-    return_threshold: float = Field(0.56, ge=0, le=1)
+    return_threshold: float = Field(0.7, ge=0, le=1)
     """λ: the tracker's confidence at which a candidate is as likely the teacher as not."""
     presenters: int = Field(1, ge=1, le=MAX_PRESENTERS)
     """How many presenters get a track."""

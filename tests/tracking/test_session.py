@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -129,6 +131,32 @@ def test_every_frame_is_measured_only_when_asked(every_frame):
     track, _ = run(stage, every_frame=every_frame)
     assert wrong_frames(track, stage, teacher) == []
     assert (np.mean(track.state[track.visible] == State.OBSERVED) > 0.9) == every_frame
+
+
+class Loose(Colours):
+    """Its detections are half as wide again, and its tracker may stray."""
+
+    def __init__(self, strays):
+        super().__init__()
+        self.strays = strays
+
+    def _detect(self, image):
+        found = super()._detect(image)
+        return replace(found, xywh=found.xywh + found.xywh[:, 2:3] * [-0.25, 0, 0.5, 0])
+
+    def propose(self, image, around, first, latest):
+        found = super().propose(image, around, first, latest)
+        return replace(found, xywh=found.xywh + self.strays * np.array([90, 0, 0, 0]))
+
+
+@pytest.mark.parametrize("strays", [False, True])
+def test_a_hard_visit_gets_the_trackers_boxes_unless_it_strays(monkeypatch, strays):
+    stage = Stage(6, [teacher := Actor(RED, PACING)])
+    assert np.nanmedian(run(stage, model=Loose(strays))[0].xywh[:, 2]) == 60
+    monkeypatch.setattr("lectrack.tracking.refine.tighten.HARD_RATE", 0)
+    track, _ = run(stage, model=Loose(strays))
+    assert np.nanmedian(track.xywh[:, 2]) == (60 if strays else 40)
+    assert wrong_frames(track, stage, teacher) == []
 
 
 def test_little_is_detected_while_nothing_moves():

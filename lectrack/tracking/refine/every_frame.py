@@ -26,7 +26,7 @@ def follow_every_frame(
 ) -> list[Point]:
     """The visit on every frame from its first whole box, and on towards `limit` if it is found."""
     settings = networks.settings
-    whole = [point for point in visit if point.observed and not cut_off(point.box, pane)]
+    whole = wholly_seen(visit, pane)
     if not whole or (start := frame_alone(video, whole[0].frame)) is None:
         return visit
     image, sure, anchors = colour(start), whole[0], {point.frame: point for point in whole}
@@ -53,3 +53,7 @@ def follow_every_frame(
             break
     followed = [point for point in points if point.frame <= sure.frame]
     return followed + [point for point in visit if point.frame > sure.frame]
+
+
+def wholly_seen(visit: list[Point], pane: Box) -> list[Point]:
+    return [point for point in visit if point.observed and not cut_off(point.box, pane)]

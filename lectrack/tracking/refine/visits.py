@@ -7,6 +7,7 @@ from lectrack.guidance import Sighting
 from lectrack.tracking.identity.segments import jump
 from lectrack.tracking.presenters.choice import Track
 from lectrack.tracking.refine.every_frame import follow_every_frame
+from lectrack.tracking.refine.tighten import Tightener, is_hard
 from lectrack.tracking.refine.trace import trace
 from lectrack.tracking.scan.boundary import cut_off
 from lectrack.tracking.scan.scanner import Scan
@@ -42,20 +43,23 @@ def visits(
 ) -> list[Visit]:
     """Each is lengthened as far as its shot and its neighbours allow."""
     timeline, done = scan.timeline, list[Visit]()
-    found = _joined(track, timeline)
+    found, tightener = _joined(track, timeline), Tightener(video, networks, reached)
     for visit, later in zip(found, [*found[1:], None], strict=False):
         before = done[-1].points[-1].frame if done else -1
         if not (points := [point for point in visit.points if point.frame > before]):
             continue
         first, last = timeline.shot_around(points[0].frame)
         limit = min(later.points[0].frame, last + 1) if later else last + 1
+        pane = timeline.pane_of(points[-1].frame, points[-1].box)
         if networks.settings.every_frame:
             # An unbroken track outweighs a later likeness, but not a later sighting.
             told = any(sighting.time > points[-1].time for sighting in sightings)
             points, limit = _as_drawn(points, sightings, video.info), limit if told else last + 1
-            pane = timeline.pane_of(points[-1].frame, points[-1].box)
             points = follow_every_frame(video, networks, points, limit, pane, reached)
         else:
+            if is_hard(points):
+                drawn = _as_drawn(points, sightings, video.info)
+                points = tightener.tightened(drawn, visit.shot, pane)
             points += trace(video, scan, networks, points, limit, reached)
         earlier = trace(video, scan, networks, points, max(first - 1, before), reached)
         visit.points = earlier[::-1] + points
