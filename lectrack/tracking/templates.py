@@ -58,12 +58,13 @@ class TemplateTracker:
         return reliable
 
     def find(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float] | None:
-        """The person near where they are expected, and how sure both networks are of it."""
+        """The person near where they are expected, and how sure both networks are of it.
+
+        TRSM lowers the score but refuses no box: it doubts anybody who has turned round.
+        """
         box, score = self._best(templates, image, around, 0.0)
         if box.area and score >= self.settings.return_threshold:
-            reliability = self.reliability(templates, image, box)
-            if reliability > self.settings.trsm_threshold:
-                return box, min(score, reliability)
+            return box, min(score, self.reliability(templates, image, box))
         return None
 
     def backtrack(self, templates: Templates, image: Image, box: Box) -> float:

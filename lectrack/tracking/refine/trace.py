@@ -1,7 +1,7 @@
 """Goes back to where a visit really began, and on to where it really ended.
 
 The detector picks up late somebody who is half hidden, and misses some poses altogether. The
-learned tracker, with TRSM as its judge, fills in what that leaves out.
+learned tracker, its template gated by TRSM, fills in what that leaves out.
 """
 
 from collections.abc import Callable, Iterator
