@@ -16,6 +16,7 @@ import yaml
 
 from lectrack.errors import InputError
 from lectrack.formats.box_list import read_box_list
+from lectrack.formats.mot import read_mot_rows
 from lectrack.formats.tables import Table
 from lectrack.geometry import Box, Floats, Image, intersection
 from lectrack.video import open_video
@@ -171,26 +172,26 @@ def _trackingnet(chunk: Path) -> Iterator[Track]:
 def _videos(root: Path) -> Iterator[Track]:
     for video in sorted(root.glob("*.*")):
         if video.suffix.lower() in VIDEOS and (truth := video.with_suffix(".txt")).is_file():
-            if len(Table(truth).names) < MOT_COLUMNS:
-                yield Track(video.stem, video, _read_boxes(truth))
+            if len((table := Table(truth)).names) < MOT_COLUMNS:
+                yield Track(video.stem, video, read_box_list(table).xywh)
             else:
-                yield from _mot(video, read_numbers(truth, MOT_COLUMNS))
+                yield from _mot(video, table)
 
 
-def _mot(video: Path, rows: Floats) -> Iterator[Track]:
+def _mot(video: Path, table: Table) -> Iterator[Track]:
     """Each person of a video, from the first frame that shows them clearly to the last."""
     with closing(open_video(video)) as opened:
         width, height, count = opened.info.width, opened.info.height, len(opened.info.times)
-    frames, people, feet = rows[:, 0].astype(int) - 1, rows[:, 1], rows[:, 3] + rows[:, 5]
-    if not 0 <= frames.min() <= frames.max() < count:
-        raise InputError(f"{video} has frames 1 to {count}, and its boxes are of others")
-    boxes = np.array([Box.of(row[2:]).clipped(width, height) for row in rows])
+    rows = read_mot_rows(table, count)
+    frames, people, whole, counted = (it[~np.isnan(rows.xywh[:, 0])] for it in rows)
+    boxes = np.reshape([Box.of(box).clipped(width, height) for box in whole], (-1, 4))
+    feet = whole[:, 1] + whole[:, 3]
     on_frame = [np.flatnonzero(frames == frame) for frame in range(count)]
     covered = [
         intersection(box, boxes[on_frame[frame][feet[on_frame[frame]] > foot]]).sum()
         for box, frame, foot in zip(boxes, frames, feet, strict=True)
     ]
-    clear = boxes[:, 2:].prod(1) - covered > CLEAR_SHARE * rows[:, 4:].prod(1)
+    clear = counted & (boxes[:, 2:].prod(1) - covered > CLEAR_SHARE * whole[:, 2:].prod(1))
     for person in np.unique(people[clear]):
         own = clear & (people == person)
         first, stop = int(frames[own].min()), int(frames[own].max()) + 1

@@ -87,8 +87,10 @@ def test_mot_gives_each_person_while_they_show(tmp_path):
     assert np.isnan(behind.boxes[:, 0]).tolist() == [False, False, True, True, True, False]
     assert [number_on(image) for image in behind.images()] == list(range(2, 8))
     assert behind.others[0].tolist() == [block(2)]
+    write_text(tmp_path / "street.txt", "1,1,20,10,16,40,0\n2,1,20,10,16,40,0\n")
+    assert training_tracks(tmp_path) == []
     write_text(tmp_path / "street.txt", "13,1,20,10,16,40,1\n")
-    with pytest.raises(InputError, match="frames 1 to 12"):
+    with pytest.raises(InputError, match="only 12 frames"):
         training_tracks(tmp_path)
 
 
