@@ -19,11 +19,12 @@ from lectrack.models.trsm import TrsmScorer
 from lectrack.settings.tracking import TrackingSettings
 
 PALE_COAT, DARK_COAT = Box(50, 398, 195, 505), Box(222, 405, 123, 455)
+SETTINGS = TrackingSettings()
 
 
 @pytest.fixture(scope="module")
 def runtime():
-    return Runtime("cpu", TrackingSettings().cache)
+    return Runtime("cpu", SETTINGS.cache)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def test_tracker_finds_its_target_when_sent_towards_the_neighbour(street, tracke
         street, target.moved((other.x - target.x) * 0.6, 20), template, template
     )
     assert iou(found.xywh[0], target) > 0.65
-    assert found.score[0] > 0.56
+    assert found.score[0] > SETTINGS.return_threshold
 
 
 def test_on_a_blanked_frame_only_the_target_scores(street, tracker):
@@ -57,7 +58,7 @@ def test_on_a_blanked_frame_only_the_target_scores(street, tracker):
         blanked = np.zeros_like(street)
         blanked[y : y + h, x : x + w] = street[y : y + h, x : x + w]
         scores.append(tracker.propose(blanked, Box(x, y, w, h), template, template).score[0])
-    assert scores[0] > 0.56 > scores[1]
+    assert scores[0] > SETTINGS.return_threshold > scores[1]
 
 
 def test_trsm_passes_the_person_but_not_another_or_a_drifted_box(street, scorer):
@@ -66,7 +67,7 @@ def test_trsm_passes_the_person_but_not_another_or_a_drifted_box(street, scorer)
         scorer.score(history, history, scorer.describe(street, box))
         for box in (PALE_COAT, DARK_COAT, PALE_COAT.moved(0, -280))
     )
-    assert right > 0.6 > max(wrong)
+    assert right > SETTINGS.trsm_threshold > max(wrong)
 
 
 def test_the_embedding_knows_the_person(street, scorer):
