@@ -1,19 +1,16 @@
 """The seeded, resumable loop that trains the tracker and TRSM."""
 
-import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from safetensors.torch import save
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from lectrack.errors import InputError
 from lectrack.formats.exports import replacing
@@ -33,8 +30,8 @@ DECAY_SHARE = 0.6
 """The last part of a run, over which the rate falls to nothing."""
 CHECKPOINT_STEPS = 100
 GRADIENT_LIMIT = 5.0
-MOST_WORKERS = 15
-"""Each keeps up to about 2 GB of pictures."""
+DRAWN_AHEAD = 3
+"""Batches."""
 
 
 @dataclass(frozen=True)
@@ -93,9 +90,9 @@ def fit(
             part.load_state_dict(saved)
     kind = torch.device(run.device).type
     steps = range(done + 1, run.steps + 1)
-    for step, batch in zip(steps, _batches(draw, steps, run), strict=True):
+    for step, batch in zip(steps, _batches(draw, steps, run.seed), strict=True):
         with torch.autocast(kind, torch.bfloat16, enabled=has_bfloat16(kind)):
-            terms = losses(*(part.to(run.device, non_blocking=True) for part in batch))
+            terms = losses(*(torch.from_numpy(part).to(run.device) for part in batch))
         network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), GRADIENT_LIMIT, error_if_nonfinite=True)
@@ -114,23 +111,15 @@ def fit(
     run.checkpoint.unlink(missing_ok=True)
 
 
-def _batches(draw: Draw, steps: range, run: Run) -> Iterable[list[Tensor]]:
-    """Each depends on its step alone. For a GPU, the processor's other cores draw them ahead."""
-
-    def drawn(step: Any) -> list[Tensor]:
-        return [torch.from_numpy(it) for it in draw(np.random.default_rng([run.seed, step]))]
-
-    if run.device == "cpu" or sys.platform != "linux":
-        return map(drawn, steps)
-    return DataLoader(
-        cast(Any, steps),
-        batch_size=None,
-        collate_fn=drawn,
-        num_workers=min(max(len(os.sched_getaffinity(0)) - 1, 1), MOST_WORKERS),
-        multiprocessing_context="fork",
-        worker_init_fn=lambda _: cv2.setNumThreads(0),
-        pin_memory=True,
-    )
+def _batches(draw: Draw, steps: range, seed: int) -> Iterator[Sequence[Array]]:
+    """Drawn ahead on threads, so that a GPU waits less. Each depends on its step alone."""
+    with ThreadPoolExecutor(DRAWN_AHEAD) as threads:
+        ahead: deque[Future[Sequence[Array]]] = deque()
+        for step in steps:
+            ahead.append(threads.submit(draw, np.random.default_rng([seed, step])))
+            if len(ahead) > DRAWN_AHEAD:
+                yield ahead.popleft().result()
+        yield from (batch.result() for batch in ahead)
 
 
 def has_bfloat16(kind: str) -> bool:

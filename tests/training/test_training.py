@@ -128,13 +128,10 @@ def test_a_rival_is_somebody_else(data):
         assert cast.rival(subject, rng, alike=0.5).track is not subject.track
 
 
-@pytest.mark.filterwarnings("ignore:.*(pin_memory|fork)")
-def test_batches_drawn_ahead_for_a_gpu_are_those_of_a_cpu(tmp_path):
-    def batches(device):
-        run = loop.Run(tmp_path / "out", steps=6, batch=1, device=device)
-        return [it.tolist() for (it,) in loop._batches(lambda r: [r.random(2)], range(3, 7), run)]
-
-    assert batches("cuda") == batches("cpu")
+def test_batches_drawn_ahead_come_in_the_order_of_their_steps():
+    batches = loop._batches(lambda rng: [rng.random(2)], range(3, 12), seed=7)
+    expected = (np.random.default_rng([7, step]).random(2) for step in range(3, 12))
+    assert [it.tolist() for (it,) in batches] == [it.tolist() for it in expected]
 
 
 def test_unusable_data_is_named(tmp_path):
