@@ -49,8 +49,21 @@ def test_the_demo_as_d2f3470_stored_it():
             guidance = guidance_for(session, lecture.video)
         assert [(it.time, it.replaces) for it in guidance.sightings] == [(6, True)]
         assert [(it.start, it.end) for it in guidance.absences] == [(26, 29)]
-        assert not submit(library.archive, lecture.video.id, Request())
-        assert submit(library.archive, lecture.video.id, Request(presenters=2))
+
+
+@pytest.mark.parametrize(
+    ("tracker", "presenters", "again"),
+    [("65a8b3e41f43", None, False), ("65a8b3e41f43", 2, True), ("retrained", None, True)],
+)
+def test_its_result_answers_the_same_request_with_the_same_weights(
+    monkeypatch, tracker, presenters, again
+):
+    d2f3470().close()
+    versions = {"detector": "facebook/detr-resnet-50 6844b18bce7a", "tracker": f"compact {tracker}"}
+    monkeypatch.setattr("lectrack.models.loading.model_versions", lambda _: versions)
+    with Library(load_settings(trsm_threshold=0.6, return_threshold=0.56)) as library:
+        video_id = library.lecture("demo.mp4").video.id
+        assert submit(library.archive, video_id, Request(presenters=presenters)) == again
 
 
 def test_its_names_are_unified_and_our_own_exports_stop_counting():
