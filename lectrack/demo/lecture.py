@@ -10,6 +10,7 @@ from lectrack.formats.exports import replacing
 from lectrack.formats.truth import Truth, write_truth
 from lectrack.geometry import Box, Floats, Image
 from lectrack.rendering.mp4 import Encoder, new_mp4
+from lectrack.video.planes import Planes
 
 RATE = 25
 STORY_S = 48.0
@@ -55,12 +56,12 @@ def make_lecture(video: Path, *, seconds: float = STORY_S, seed: int = 0) -> Lec
         encoder = Encoder(container, (room.WIDTH, room.HEIGHT), 1 / RATE, "superfast")
         for frame, time in enumerate(times.tolist()):
             if SLIDE_S[0] <= time % STORY_S < SLIDE_S[1]:
-                encoder.add(time, slide)
+                encoder.add(time, Planes.of(slide))
                 continue
             canvas = scenery.copy()
             student.draw(canvas, frame)
             whole = teacher.draw(canvas, frame)
-            encoder.add(time, canvas)
+            encoder.add(time, Planes.of(canvas))
             if (seen := whole.clipped(room.WIDTH, room.HEIGHT)).area:
                 xywh[frame], labelled[frame] = seen, seen.area >= MOSTLY_IN * whole.area
         encoder.finish()

@@ -6,27 +6,25 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 from av.container import OutputContainer
 
 from lectrack.errors import InputError, LectrackError
 from lectrack.formats.exports import EXPORT_MARK, replacing
-from lectrack.geometry import Image
 from lectrack.rendering.sound import Sound
 from lectrack.trajectory import frame_at
 from lectrack.video.base import Frame, Video
 from lectrack.video.clock import usual_step
 from lectrack.video.feed import Feed
 from lectrack.video.footage import Footage
+from lectrack.video.picture import pixels
+from lectrack.video.planes import Planes
 from lectrack.video.pyav import PyAVVideo
 from lectrack.video.sound import sound_files
 
 Progress = Callable[[float], None]
 TIME_BASE = Fraction(1, 90_000)
 KEY_INTERVAL_S = 2
-SMPTE170M = 6
-"""FFmpeg's number for the BT.601 colours that OpenCV converts to."""
 
 
 @contextmanager
@@ -41,7 +39,10 @@ def new_mp4(path: Path, comment: str = EXPORT_MARK) -> Iterator[OutputContainer]
 
 
 class Encoder:
-    """Takes RGB pictures, each with its time. An odd last row or column is dropped."""
+    """Takes pictures, each with its time. An odd last row or column is dropped.
+
+    The video has the first picture's colour space.
+    """
 
     def __init__(
         self, container: OutputContainer, size: tuple[int, int], step: float, preset: str
@@ -53,13 +54,19 @@ class Encoder:
         self._stream = container.add_stream("libx264", rate, options | {"bf": "0"})
         codec = self._stream.codec_context
         codec.width, codec.height = (max(side // 2 * 2, 2) for side in size)
-        codec.pix_fmt, codec.colorspace, codec.thread_type = "yuv420p", SMPTE170M, "AUTO"
+        codec.pix_fmt, codec.thread_type = "yuv420p", "AUTO"
         codec.time_base = self._stream.time_base = TIME_BASE
 
-    def add(self, time: float, rgb: Image) -> None:
-        even = rgb[: self._stream.height, : self._stream.width]
-        planes = np.asarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), np.uint8)
-        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+    def add(self, time: float, picture: Planes) -> None:
+        codec = self._stream.codec_context
+        if not codec.is_open:
+            codec.colorspace = picture.space
+        frame = av.VideoFrame(codec.width, codec.height, "yuv420p")
+        for plane, values in zip(frame.planes, picture.yuv, strict=True):
+            pixels(plane)[:] = values[: plane.height, : plane.width]
+        frame.colorspace = picture.space
+        if picture.space != codec.colorspace:
+            frame = frame.reformat(dst_colorspace=codec.colorspace)
         frame.pts, frame.time_base = round(time / TIME_BASE), TIME_BASE
         self._mux(self._stream.encode(frame))
 
@@ -77,7 +84,7 @@ def redraw(
     video: Video,
     out: Path,
     size: tuple[int, int],
-    draw: Callable[[Frame], Image],
+    draw: Callable[[Frame], Planes],
     span: tuple[float, float],
     progress: Progress | None = None,
     preset: str = "veryfast",
@@ -99,7 +106,7 @@ def redraw(
             if frame is not None and frame.index == index:
                 picture, frame = draw(frame), next(frames, None)
             else:
-                picture = np.zeros((size[1], size[0], 3), np.uint8)
+                picture = Planes.of(np.zeros((size[1], size[0], 3), np.uint8))
             if index == first and times[first] - start > _step(video):
                 encoder.add(0, picture)
             encoder.add(times[index] - start, picture)

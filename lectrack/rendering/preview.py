@@ -65,7 +65,7 @@ def write_preview(
         width = round(info.width * min(PREVIEW_SIDE / max(info.width, info.height), 1))
         size = width, round(info.height * width / info.width)
         span = 0, info.times[-1] + frame_durations(info.times[-2:])[-1]
-        redraw(footage, source, out, size, lambda it: it.rgb(width), span, progress, "superfast")
+        redraw(footage, source, out, size, lambda it: it.planes(width), span, progress, "superfast")
 
 
 def _can_repack(video: PyAVVideo) -> bool:

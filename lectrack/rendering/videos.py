@@ -1,5 +1,6 @@
 """Videos made from a recording and its track."""
 
+import math
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,7 @@ from lectrack.trajectory import UNCERTAIN_SCORE, Origin, State, Trajectory
 from lectrack.video import open_view
 from lectrack.video.base import Frame
 from lectrack.video.footage import Footage, as_footage, view_named
+from lectrack.video.planes import Planes
 
 SURE, UNSURE, NOTE = (46, 220, 113), (255, 176, 32), (235, 235, 235)
 INK = (16, 20, 24)
@@ -41,7 +43,7 @@ def write_overlay(
         trajectory,
         out,
         size,
-        lambda it: annotate(it.rgb(), trajectory, it.index),
+        lambda it: Planes.of(annotate(it.rgb(), trajectory, it.index)),
         span,
         progress,
     )
@@ -58,17 +60,12 @@ def write_reframed(
     """The recording as a camera that follows the teacher would have seen it."""
     size, views = reframing(trajectory, framing or ExportSettings.model_construct())
 
-    def draw(frame: Frame) -> Image:
-        view = Box.of(views[frame.index])
-        # Scale the frame so that the view is about the output's size, then move it by fractions
+    def draw(frame: Frame) -> Planes:
+        # Halve the frame until the view is under twice the output's size, then move it by fractions
         # of a pixel: a pan in whole pixels would judder.
-        rgb = frame.rgb(min(round(trajectory.width * size[0] / view.w), trajectory.width))
-        x, y, w, h = view.scaled(rgb.shape[1] / trajectory.width)
-        across, down = w / size[0], h / size[1]
-        matrix = np.array([[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        border = cv2.BORDER_CONSTANT if min(x, y) < -1 else cv2.BORDER_REPLICATE
-        return np.asarray(cv2.warpAffine(rgb, matrix, size, None, flags, border))
+        view = Box.of(views[frame.index])
+        width = trajectory.width >> max(int(math.log2(view.w / size[0])), 0)
+        return frame.planes(width).view(view.scaled(width / trajectory.width), size)
 
     _write(video, trajectory, out, size, draw, span, progress)
 
@@ -119,7 +116,7 @@ def _write(
     trajectory: Trajectory,
     out: Path,
     size: tuple[int, int],
-    draw: Callable[[Frame], Image],
+    draw: Callable[[Frame], Planes],
     span: Span | None,
     progress: Progress | None,
 ) -> None:

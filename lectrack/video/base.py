@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from lectrack.geometry import Floats, Image, Ints
 from lectrack.trajectory import Origin
+
+if TYPE_CHECKING:
+    from lectrack.video.planes import Planes
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Frame(Protocol):
 
     def grey(self, width: int | None = None) -> Image:
         """The same picture's brightness."""
+
+    def planes(self, width: int | None = None) -> "Planes":
+        """The same picture, for an encoder."""
 
 
 class Video(Protocol):

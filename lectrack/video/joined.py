@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from lectrack.errors import VideoError
-from lectrack.geometry import Floats, Image
+from lectrack.geometry import Box, Floats, Image
 from lectrack.trajectory import Origin, frame_durations
 from lectrack.video.base import Frame, Video, VideoInfo
 from lectrack.video.clock import TICK_S
 from lectrack.video.container import check_length
 from lectrack.video.footage import Part
+from lectrack.video.planes import Planes
 from lectrack.video.table import HOLE_S
 
 
@@ -39,10 +40,17 @@ class _Frame:
     def grey(self, width: int | None = None) -> Image:
         return self._shaped(self.frame.grey(width or self.whole.width))
 
+    def planes(self, width: int | None = None) -> Planes:
+        own = self.frame.planes(width or self.whole.width)
+        size = self._size(own.size[0])
+        return own if own.size == size else own.view(Box(0, 0, *own.size), size)
+
     def _shaped(self, image: Image) -> Image:
-        width = image.shape[1]
-        height = max(round(self.whole.height * width / self.whole.width), 1)
-        return image if len(image) == height else np.asarray(cv2.resize(image, (width, height)))
+        size = self._size(image.shape[1])
+        return image if len(image) == size[1] else np.asarray(cv2.resize(image, size))
+
+    def _size(self, width: int) -> tuple[int, int]:
+        return width, max(round(self.whole.height * width / self.whole.width), 1)
 
 
 class JoinedVideo:

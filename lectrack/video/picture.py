@@ -13,11 +13,13 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from lectrack.geometry import Image
+from lectrack.video.planes import BT601, Planes, sizes
 
 PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
 RGB_SPACE = 0
 """FFmpeg's number for the colour space of pictures that are not YUV."""
-CONVERTIBLE = (RGB_SPACE, 1, 2, 4, 5, 6, 7, 9)
+OTHER_THAN_BT601 = (1, 4, 7, 9)
+CONVERTIBLE = (RGB_SPACE, 2, BT601, 6, *OTHER_THAN_BT601)
 """The colour spaces that it can convert from. A file that names another is taken for BT.709."""
 
 _per_thread = threading.local()
@@ -88,7 +90,7 @@ class Picture:
         if size != (frame.width, frame.height) or frame.interlaced_frame:
             frame = av.VideoFrame(*size, "yuv420p")
             for plane, pyramid in zip(frame.planes, self._pyramids(), strict=True):
-                _pixels(plane)[:] = pyramid.scaled((plane.width, plane.height))
+                pixels(plane)[:] = pyramid.scaled((plane.width, plane.height))
             frame.colorspace = self._frame.colorspace
             frame.color_range = ColorRange.JPEG if self._full_range else ColorRange.MPEG
         return self._display.upright(_to_rgb(frame))
@@ -96,6 +98,17 @@ class Picture:
     def grey(self, width: int | None = None) -> Image:
         luma = self._pyramids()[0].scaled(self._display.stored_size(width))
         return self._display.upright(np.asarray(cv2.LUT(luma, _luma_to_grey(self._full_range))))
+
+    def planes(self, width: int | None = None) -> Planes:
+        parts = zip(self._pyramids(), sizes(self._display.stored_size(width)), strict=True)
+        yuv = [self._display.upright(pyramid.scaled(size)) for pyramid, size in parts]
+        if self._full_range:
+            yuv = [
+                np.asarray(cv2.convertScaleAbs(plane, alpha=levels / 255, beta=16))
+                for plane, levels in zip(yuv, (219, 224, 224), strict=True)
+            ]
+        space = self._frame.colorspace
+        return Planes(tuple(yuv), space if space in OTHER_THAN_BT601 else BT601)
 
     @property
     def _full_range(self) -> bool:
@@ -109,11 +122,11 @@ class Picture:
                 self._frame = self._frame.reformat(
                     format="yuv420p", dst_colorspace=space, dst_color_range="MPEG", threads=1
                 )
-            self._planes = [Pyramid(_pixels(plane)[::field]) for plane in self._frame.planes]
+            self._planes = [Pyramid(pixels(plane)[::field]) for plane in self._frame.planes]
         return self._planes
 
 
-def _pixels(plane: VideoPlane) -> Image:
+def pixels(plane: VideoPlane) -> Image:
     return np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width]
 
 

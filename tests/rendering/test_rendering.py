@@ -12,6 +12,7 @@ from lectrack.rendering.stills import still
 from lectrack.rendering.videos import write_overlay, write_reframed
 from lectrack.trajectory import State
 from lectrack.video import open_video
+from lectrack.video.footage import Part, View
 from tests.media import beep_time, number_on, numbered, packet_spans, write_video
 from tests.scripts import Script
 
@@ -61,6 +62,35 @@ def test_the_reframed_video_keeps_the_teacher_large_and_keeps_time_and_sound(lec
     assert areas == pytest.approx([1] * 50, rel=0.08)
     assert frames[0][1].shape == (122, 216, 3)
     assert beep_time(tmp_path / "out.mp4") == pytest.approx(3, abs=0.03)
+
+
+def tagged(space=2, full=False):
+    def configure(stream):
+        stream.codec_context.colorspace, stream.codec_context.color_range = space, 1 + full
+
+    return {"configure": configure}
+
+
+@pytest.mark.parametrize(
+    "recipes",
+    [
+        [tagged()],
+        [tagged(1)],
+        [tagged(6, full=True)],
+        [tagged(9) | {"pix_fmt": "yuv420p10le"}],
+        [{"codec": "libx264rgb", "pix_fmt": "rgb24"}],
+        [tagged(1), tagged()],
+        [tagged(), tagged(1, full=True)],
+    ],
+)
+def test_the_reframed_video_has_the_colours_that_a_player_shows(tmp_path, recipes):
+    red = np.full((5, *SIZE[::-1], 3), (200, 60, 40), np.uint8)
+    parts = [write_video(tmp_path / f"{n}.mp4", red, rate=10, **it) for n, it in enumerate(recipes)]
+    footage = (View(tuple(map(Part, parts))),)
+    write_reframed(footage, Script(size=SIZE).stand(len(parts) / 2).done(), tmp_path / "out.mp4")
+    shown = [picture.mean(axis=(0, 1)) for part in parts for _, picture in played(part)]
+    made = [picture.mean(axis=(0, 1)) for _, picture in played(tmp_path / "out.mp4")]
+    assert np.abs(np.subtract(made, shown)).max() <= 3
 
 
 def test_the_recording_is_never_overwritten_or_mistaken(lecture, tmp_path):
