@@ -22,6 +22,7 @@ from lectrack.flows.launch import absolute, environment
 from lectrack.flows.nightly import nightly
 from lectrack.flows.queue import work
 from lectrack.jobs.queue import JobQueue
+from lectrack.models.loading import sharing_card
 from lectrack.settings import Settings
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import Unavailable
@@ -50,14 +51,15 @@ def schedule(settings: Settings, sources: list[str], cron: str) -> Schedule:
 
 def run_worker(archive: Archive, limit: int) -> None:
     """Serve the pool until stopped. Each of `limit` flow runs tracks one video at a time."""
-    pool = archive.settings.work_pool
-    _create_pool(pool)
-    threading.Thread(target=_answer_the_queue, args=[archive], daemon=True).start()
-    # Flow runs inherit the settings from here, so no secret passes through the server.
-    os.environ.update(environment(archive.settings))
-    os.environ.pop("LECTRACK_CONFIG", None)
-    name = f"{socket.gethostname()} {archive.settings.device} {os.getpid()}"
-    asyncio.run(_until_stopped(ProcessWorker(pool, name=name, limit=limit)))
+    with sharing_card(archive.settings) as device:
+        pool = archive.settings.work_pool
+        _create_pool(pool)
+        threading.Thread(target=_answer_the_queue, args=[archive], daemon=True).start()
+        # Flow runs inherit the settings from here, so no secret passes through the server.
+        os.environ.update(environment(archive.settings), LECTRACK_DEVICE=device)
+        os.environ.pop("LECTRACK_CONFIG", None)
+        name = f"{socket.gethostname()} {archive.settings.device} {os.getpid()}"
+        asyncio.run(_until_stopped(ProcessWorker(pool, name=name, limit=limit)))
 
 
 async def _until_stopped(worker: ProcessWorker) -> None:

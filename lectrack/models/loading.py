@@ -1,5 +1,7 @@
 """The models that the settings name, loaded once in each process unless their weights change."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from lectrack.models.base import Detections, Models
 from lectrack.models.detr import DetrDetector, detr_version
 from lectrack.models.hub import KNOWN_PICTURE
 from lectrack.models.runtime import Runtime, choose_device
+from lectrack.models.sharing import sharing
 from lectrack.models.tracker import LearnedTracker, tracker_version
 from lectrack.models.trsm import TrsmScorer, trsm_version
 from lectrack.models.yolo import YoloDetector, yolo_version
@@ -29,13 +32,18 @@ def load_models(settings: TrackingSettings) -> Models:
     runtime = Runtime(choose_device(settings.device), settings.cache, settings.models)
     if runtime not in _loaded or _loaded[runtime].versions != model_versions(settings):
         _loaded.clear()
-        models = _models(settings, runtime)
-        if runtime.device != "cpu":
-            _check_against(
-                _models(settings, replace(runtime, device="cpu")), models, runtime.device
-            )
-        _loaded[runtime] = models
+        _loaded[runtime] = _checked_models(settings, runtime)
     return _loaded[runtime]
+
+
+@contextmanager
+def sharing_card(settings: TrackingSettings) -> Iterator[str]:
+    """Gives the device. If it is a card, it is checked, and child processes share its networks."""
+    runtime = Runtime(choose_device(settings.device), settings.cache, settings.models)
+    if on_card := runtime.device != "cpu":
+        _checked_models(settings, runtime)
+    with sharing(runtime.networks) if on_card else nullcontext():
+        yield runtime.device
 
 
 def model_versions(settings: TrackingSettings) -> dict[str, str]:
@@ -56,6 +64,13 @@ def is_hub_name(detector: str) -> bool:
     path = Path(detector)
     spelled = len(path.parts) == 2 and not path.anchor and not detector.startswith((".", "~"))
     return spelled and not path.suffix and not path.exists()
+
+
+def _checked_models(settings: TrackingSettings, runtime: Runtime) -> Models:
+    models = _models(settings, runtime)
+    if runtime.device != "cpu":
+        _check_against(_models(settings, replace(runtime, device="cpu")), models, runtime.device)
+    return models
 
 
 def _models(settings: TrackingSettings, runtime: Runtime) -> Models:

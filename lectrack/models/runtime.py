@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from lectrack.extras import require
 from lectrack.models.batches import Array, Network, in_batches
 from lectrack.models.fingerprint import fingerprint
 from lectrack.models.graphs import Graph, folded, import_openvino, traced
+from lectrack.models.sharing import shared
 
 if TYPE_CHECKING:
     import torch
@@ -37,6 +38,11 @@ class Blueprint:
     """What ships of it, if these are the default weights."""
     any_size: bool = False
     """Whether it takes pictures of other sizes than the example's."""
+
+    @property
+    def key(self) -> str:
+        """The same for the same network, in any process."""
+        return repr((self.version, [(it.shape, it.dtype.name) for it in self.examples]))
 
     def traced(self) -> Any:
         require("train", f"exporting {self.version.rpartition(' ')[0]} with these weights")
@@ -82,16 +88,21 @@ class Runtime:
     cache: Path
     offline: Path | None = None
     """The folder to take hub models from, in place of the network."""
+    networks: dict[str, Network] = field(default_factory=dict, init=False, compare=False)
+    """Those that it has loaded, by their blueprints' keys."""
 
     def load(self, blueprint: Blueprint) -> Network:
         """A network for batches of any length. It is made when it is first called."""
         made = cache(lambda: self._made(blueprint))
-        return lambda *inputs: made()(*inputs)
+        self.networks[blueprint.key] = lambda *inputs: made()(*inputs)
+        return self.networks[blueprint.key]
 
     def _made(self, blueprint: Blueprint) -> Network:
         with self.faults(blueprint.version):
             if self.device == "cpu":
                 network = in_batches(self._exported(blueprint), [1])
+            elif served := shared(blueprint.key):
+                network = served
             else:
                 check_card(self.device)
                 from lectrack.models.cuda import BATCH_LENGTHS, CudaNetwork
@@ -111,9 +122,8 @@ class Runtime:
             raise ModelError(f"{cause}; `lectrack doctor` checks this machine") from error
 
     def _exported(self, blueprint: Blueprint) -> Network:
-        shapes = [(example.shape, example.dtype.name) for example in blueprint.examples]
         graph = blueprint.graph
-        terms = (__version__, blueprint.version, shapes, graph and fingerprint(graph.path))
+        terms = (__version__, blueprint.key, graph and fingerprint(graph.path))
         digest = hashlib.sha256(repr(terms).encode()).hexdigest()[:16]
         path = self.cache / f"{digest}.xml"
         if network := _compiled(path):

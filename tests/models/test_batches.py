@@ -1,5 +1,8 @@
 """The GPU's path, with a card that computes on the CPU."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 from lectrack.errors import ModelError
 from lectrack.models.batches import in_batches
 from lectrack.models.cuda import BATCH_LENGTHS
-from lectrack.models.loading import KNOWN_PERSON, load_models
+from lectrack.models.loading import KNOWN_PERSON, load_models, sharing_card
 from lectrack.settings.tracking import TrackingSettings
 
 
@@ -73,3 +76,17 @@ def test_a_card_that_gives_wrong_numbers_is_refused(on_card, monkeypatch, module
     monkeypatch.setattr(Card, "spoils", module)
     with pytest.raises(ModelError, match=f"cuda is unfit: on a known picture its {name} disagrees"):
         load_models(on_card)
+    with pytest.raises(ModelError, match="cuda is unfit"), sharing_card(on_card):
+        pass
+
+
+@pytest.mark.slow
+def test_a_workers_videos_use_its_card_and_need_no_torch(on_card):
+    script = (
+        "import sys; sys.modules['torch'] = None; from lectrack import api, settings; "
+        "api.check_models(settings.load_settings(device='cuda'))"
+    )
+    with sharing_card(on_card) as device:
+        Card.lengths.clear()
+        subprocess.run([sys.executable, "-c", script], check=True)
+    assert (device, Card.lengths) == ("cuda", [1, 4, 1, 4])
