@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# ONNX Runtime and decord, which two extras need, have no builds for a newer Python than this.
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 BIN := .venv/bin
 
 # Some of gpu, train, yolo, decord and vot. With an NVIDIA driver, gpu is added by itself.
@@ -10,7 +12,7 @@ PIP := $(BIN)/python -m pip install --quiet
 install: .venv/installed $(addprefix .venv/installed-,$(EXTRAS))
 
 .venv/installed: requirements.lock pyproject.toml
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lectrack needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("lectrack needs Python 3.14 or newer: try make PYTHON=/path/to/python")'
 	$(PYTHON) -m venv .venv
 	$(PIP) --no-deps --requirement requirements.lock
 	$(PIP) --no-deps --editable .
@@ -45,7 +47,7 @@ stack: install
 graphs: .venv/installed-dev
 	$(BIN)/python -m lectrack.models
 
-LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version $(VERSION) \
 	--no-emit-package openvino-telemetry --no-annotate --custom-compile-command 'make lock'
 
 lock:

@@ -198,7 +198,7 @@ def write(shots: Iterator[Shot] | list[Shot], stem: Path) -> None:
         rows.writerow(["frame", "time", "state", *"xywh"])
         for index, (picture, label) in enumerate(shots):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.cctx.height, stream.cctx.width = picture.shape[:2]
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
             cells = (
                 [label, *[""] * 4] if isinstance(label, str) else ["visible", *map(round, label)]

@@ -71,7 +71,7 @@ def time_tracks(folder: Path) -> None:
 
 def decode_plainly(video: Path) -> None:
     with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 

@@ -17,7 +17,7 @@ def decode(video: str) -> float:
     started = time.perf_counter()
     with av.open(video) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
         for _ in container.decode(stream):
             pass
     return time.perf_counter() - started

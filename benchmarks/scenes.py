@@ -71,7 +71,7 @@ class Scene:
         import av
 
         with av.open(clips / f"{self.clip}.mp4") as container:
-            return self.height / container.streams.video[0].height
+            return self.height / container.streams.video[0].cctx.height
 
 
 SCENES = (

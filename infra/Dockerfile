@@ -1,5 +1,5 @@
 # One image for the workers, the dashboard and the Prefect server. Build it from the project's root.
-FROM python:3.11.13-slim-bookworm
+FROM python:3.14.8-slim-bookworm
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
 WORKDIR /src

@@ -106,12 +106,12 @@ class Service:
             process.kill()
             process.wait()
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         raise NotImplementedError
 
     def _run(
         self, *command: object, env: dict[str, str] | None = None, **options: Any
-    ) -> "subprocess.Popen[bytes]":
+    ) -> subprocess.Popen[bytes]:
         with (self.folder / "log").open("a") as log:
             return subprocess.Popen(
                 list(map(str, command)),
@@ -138,7 +138,7 @@ class Postgres(Service):
     def database(self, name: str) -> str:
         return f"postgresql://lectrack:{self.password}@{_HOST}:{self.port}/{name}"
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         if user := _unprivileged():
             shutil.chown(self.folder, user)
             shutil.chown(self.folder / "password", user)
@@ -166,7 +166,7 @@ class PgBouncer(Service):
     def database(self, name: str) -> str:
         return self._server.database(name).replace(f":{self._server.port}/", f":{self.port}/")
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         (self.folder / "users").write_text(f'"lectrack" "{self.password}"\n')
         (self.folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = host={_HOST} port={self._server.port}\n"
@@ -196,7 +196,7 @@ class S3Service(Service):
 class Minio(S3Service):
     health = "/minio/health/cluster"
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         env = {"MINIO_ROOT_USER": "lectrack", "MINIO_ROOT_PASSWORD": self.password}
         env |= {"MINIO_BROWSER": "off", "MINIO_UPDATE": "off", "MINIO_CI_CD": "on"}
         options = ["--address", f"{_HOST}:{self.port}", "--certs-dir", "certs", "--quiet"]
@@ -207,7 +207,7 @@ class Seaweed(S3Service):
     health = "/healthz"
     stop_signal = signal.SIGKILL
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         self._master = free_port()
         inner = ["volume.port", "filer.port"]
         ports = [*inner, *(f"{name}.grpc" for name in [*inner, "master.port", "s3.port"])]
@@ -236,7 +236,7 @@ class PrefectServer(Service):
             "PREFECT_API_AUTH_STRING": f"lectrack:{self.password}",
         }
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> subprocess.Popen[bytes]:
         env = self.settings | {
             "PREFECT_HOME": str(self.folder),
             "PREFECT_SERVER_API_AUTH_STRING": f"lectrack:{self.password}",

@@ -32,14 +32,14 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.w * self.h
 
-    def scaled(self, factor: float) -> "Box":
+    def scaled(self, factor: float) -> Box:
         """The same box in an image `factor` times as large."""
         return Box(self.x * factor, self.y * factor, self.w * factor, self.h * factor)
 
-    def moved(self, dx: float, dy: float) -> "Box":
+    def moved(self, dx: float, dy: float) -> Box:
         return Box(self.x + dx, self.y + dy, self.w, self.h)
 
-    def clipped(self, width: float, height: float) -> "Box":
+    def clipped(self, width: float, height: float) -> Box:
         """The part inside the frame; its area is zero if there is none."""
         left, top = min(max(self.x, 0.0), width), min(max(self.y, 0.0), height)
         right, bottom = min(self.x + self.w, width), min(self.y + self.h, height)

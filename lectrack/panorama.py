@@ -27,11 +27,11 @@ class Pose(NamedTuple):
     def __call__(self, points: Points) -> Points:
         return np.asarray(self.scale * points + self.shift)
 
-    def after(self, first: "Pose") -> "Pose":
+    def after(self, first: Pose) -> Pose:
         return Pose(self.scale * first.scale, self.scale * first.shift + self.shift)
 
     @property
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(1 / self.scale, -self.shift / self.scale)
 
     @property
@@ -46,7 +46,7 @@ class Landmarks(NamedTuple):
     points: Points = np.zeros(0, complex)
     descriptors: NDArray[np.uint8] = np.zeros((0, 128), np.uint8)
 
-    def among(self, chosen: Flags) -> "Landmarks":
+    def among(self, chosen: Flags) -> Landmarks:
         return Landmarks(self.points[chosen], self.descriptors[chosen])
 
 

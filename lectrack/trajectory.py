@@ -102,7 +102,7 @@ class Trajectory:
     """For how long somebody who was not tracked held the front, if that was long."""
     possible_misses: tuple[tuple[float, float], ...] = ()
     """From and to which second somebody was in view who may be the presenter, likeliest first."""
-    co_presenters: "tuple[Trajectory, ...]" = ()
+    co_presenters: tuple[Trajectory, ...] = ()
     """The tracks of presenters 2, 3 and so on, where several were asked for."""
     origin: Origin | None = None
     class_time: ClassTime | None = None
@@ -113,17 +113,17 @@ class Trajectory:
         return len(self.time)
 
     @property
-    def presenters(self) -> "tuple[Trajectory, ...]":
+    def presenters(self) -> tuple[Trajectory, ...]:
         """A track for each presenter, the one longest in view first."""
         return replace(self, co_presenters=()), *self.co_presenters
 
-    def presenter(self, number: int) -> "Trajectory":
+    def presenter(self, number: int) -> Trajectory:
         """One presenter's track, numbered from 1."""
         if not 1 <= number <= len(self.presenters):
             raise InputError(f"there is no presenter {number}: {len(self.presenters)} tracked")
         return self.presenters[number - 1]
 
-    def with_each(self, **changes: Any) -> "Trajectory":
+    def with_each(self, **changes: Any) -> Trajectory:
         """The same change to every presenter's track."""
         others = tuple(replace(track, **changes) for track in self.co_presenters)
         return replace(self, **changes, co_presenters=others)
@@ -133,7 +133,7 @@ class Trajectory:
         first = self.frame_at(start)
         return slice(first, max(int(np.searchsorted(self.time + 5e-4, end)), first + 1))
 
-    def excerpt(self, start: float, end: float) -> "Trajectory":
+    def excerpt(self, start: float, end: float) -> Trajectory:
         """The track of the video that is cut out between two times, with its own clock."""
         frames = self.frames_between(start, end)
         shift, arrays = self.time[frames.start], ("state", "xywh", "score", "shot", "panning")

@@ -52,8 +52,8 @@ def write_video(
     times = np.arange(len(pictures)) / rate if times is None else times
     with av.open(f"file:{path}", "w", container, container_options=container_options or {}) as out:
         stream = out.add_stream(codec, rate, {"g": "12", "threads": "1", **(options or {})})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = pix_fmt, time_base
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.time_base = pix_fmt, time_base
         if configure:
             configure(stream)
         start = times[0] if sound_from is None else sound_from
@@ -84,7 +84,7 @@ def packet_spans(path):
 
 
 def _range(stream):
-    return "JPEG" if stream.codec_context.color_range == 2 or "yuvj" in stream.pix_fmt else "MPEG"
+    return "JPEG" if stream.cctx.color_range == 2 or "yuvj" in stream.cctx.pix_fmt else "MPEG"
 
 
 def _beep(out, start, end, beep_at):

@@ -57,7 +57,7 @@ def locate(trajectory: Trajectory, layout: Layout) -> Positions:
     if panorama is None:
         points[panning(trajectory)] = np.nan
         section = section + np.cumsum(trajectory.panning)
-        in_room = trajectory.durations[trajectory.panning].sum() <= FIXED_CAMERA_SECONDS
+        in_room = float(trajectory.durations[trajectory.panning].sum()) <= FIXED_CAMERA_SECONDS
     else:
         scale, shift = panorama.poses.T
         head, points = scale * head + shift, scale * points + shift

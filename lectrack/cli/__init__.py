@@ -12,7 +12,7 @@ from lectrack.cli import files, learning, maintenance, operations, privacy, repo
 from lectrack.errors import LectrackError
 
 app = typer.Typer(
-    help="Turn recorded lectures into the teacher's trajectory.",
+    description="Turn recorded lectures into the teacher's trajectory.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

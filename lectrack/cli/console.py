@@ -28,7 +28,7 @@ def guidance_from(box: str | None, at: float | None) -> Guidance:
         return Guidance()
     try:
         target = Box(*map(float, box.replace(",", " ").split()))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         target = None
     if target is None or not all(map(math.isfinite, target)) or min(target.w, target.h) <= 0:
         raise InputError(f"--box {box!r} is not X,Y,W,H in pixels, with W and H above 0")

@@ -200,14 +200,14 @@ def delete(
         forget_deleted(archive)
 
 
-def _archive(config: Path | None, **flags: object) -> "Archive":
+def _archive(config: Path | None, **flags: object) -> Archive:
     from lectrack.settings import load_settings
     from lectrack.storage.archive import Archive
 
     return Archive(load_settings(config, **flags))
 
 
-def _sources(given: list[str] | None, settings: "Settings") -> list[str]:
+def _sources(given: list[str] | None, settings: Settings) -> list[str]:
     if not (given or settings.recordings):
         raise InputError("name a folder or an s3:// prefix, or set LECTRACK_RECORDINGS")
     return given or [str(settings.recordings)]

@@ -19,7 +19,9 @@ NAMED = 20
 """How many lectures a question names."""
 
 app, token = typer.Typer(), typer.Typer(no_args_is_help=True)
-app.add_typer(token, name="token", help="Named tokens, with a role, for programs that use the API.")
+app.add_typer(
+    token, name="token", description="Named tokens, with a role, for programs that use the API."
+)
 
 Name = Annotated[str | None, typer.Option(metavar="NAME")]
 Lift = Annotated[bool, typer.Option("--lift", help="Take the name off the list.")]
@@ -209,14 +211,14 @@ def revoke(name: str, config: Config = None) -> None:
     print(f"Revoked {name}.")
 
 
-def _one(teacher: str | None, course: str | None, room: str | None) -> "tuple[Label, str]":
+def _one(teacher: str | None, course: str | None, room: str | None) -> tuple[Label, str]:
     names: dict[Label, str | None] = {"teacher": teacher, "course": course, "room": room}
     if len(given := [(label, it) for label, it in names.items() if it is not None]) != 1:
         raise InputError("give one of --teacher, --course and --room; or --list")
     return given[0]
 
 
-def _tell(loss: "Loss", label: str, name: str, known: list[str]) -> None:
+def _tell(loss: Loss, label: str, name: str, known: list[str]) -> None:
     from lectrack.cli.job_table import printable
     from lectrack.settings.toml import suggestion
 

@@ -124,7 +124,7 @@ def _parts(named: dict[str, str | None], where: list[str]) -> dict[str, str]:
 
 
 def _write_page(
-    library: "Library", chosen: "Selection", out: Path | None, figures: Path | None
+    library: Library, chosen: Selection, out: Path | None, figures: Path | None
 ) -> None:
     from lectrack.reports.report import Report
 

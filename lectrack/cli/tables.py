@@ -23,21 +23,21 @@ Out = Annotated[Path | None, typer.Option(help="Write to this file.")]
 Masked = Annotated[bool, typer.Option("--pseudonyms", help="Put pseudonyms in place of names.")]
 
 
-def open_library(config: Path | None) -> "Library":
+def open_library(config: Path | None) -> Library:
     from lectrack.queries import Library
     from lectrack.settings import load_settings
 
     return Library(load_settings(config))
 
 
-def table_format(format: "Format | None", out: Path | None) -> "Format":
+def table_format(format: Format | None, out: Path | None) -> Format:
     suffix = out.suffix.lower()[1:] if out else ""
     if format == "parquet" and out is None and sys.stdout.isatty():
         raise InputError("Parquet is not text: give --out FILE")
     return format or cast("Format", suffix if suffix in ("csv", "json", "parquet") else "table")
 
 
-def write_table(table: "Table[Any]", format: "Format", out: Path | None) -> None:
+def write_table(table: Table[Any], format: Format, out: Path | None) -> None:
     with output(out) as stream:
         table.write(stream, format)
     for note in table.notes:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lectrack.training.loop import Progress
 
 app = typer.Typer(
-    help="Train a network. A stopped run resumes when its command is repeated.",
+    description="Train a network. A stopped run resumes when its command is repeated.",
     no_args_is_help=True,
 )
 
@@ -155,7 +155,7 @@ def detector(
         print(f"Use it with --detector {out}")
 
 
-def _runtime(config: Path | None) -> "Runtime":
+def _runtime(config: Path | None) -> Runtime:
     from lectrack.models.runtime import Runtime, choose_device
     from lectrack.settings import load_settings
 
@@ -163,7 +163,7 @@ def _runtime(config: Path | None) -> "Runtime":
     return Runtime(choose_device(settings.device), settings.cache, settings.models)
 
 
-def _show(training: "Iterator[Progress]", steps: int, out: Path) -> None:
+def _show(training: Iterator[Progress], steps: int, out: Path) -> None:
     """A bar, and the mean of each loss over every `LOG_STEPS`."""
     from statistics import fmean
 

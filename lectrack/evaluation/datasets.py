@@ -191,7 +191,7 @@ def _mot(video: Path, table: Table) -> Iterator[Track]:
         intersection(box, boxes[on_frame[frame][feet[on_frame[frame]] > foot]]).sum()
         for box, frame, foot in zip(boxes, frames, feet, strict=True)
     ]
-    clear = counted & (boxes[:, 2:].prod(1) - covered > CLEAR_SHARE * whole[:, 2:].prod(1))
+    clear = (counted > 0) & (boxes[:, 2:].prod(1) - covered > CLEAR_SHARE * whole[:, 2:].prod(1))
     for person in np.unique(people[clear]):
         own = clear & (people == person)
         first, stop = int(frames[own].min()), int(frames[own].max()) + 1

@@ -76,9 +76,9 @@ def _encode(images: Iterable[Image], rate: float, path: Path) -> None:
         options = {"crf": "10", "preset": "ultrafast", "g": "30"}
         stream = container.add_stream("libx264", Fraction(rate), options)
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt = "yuv444p"
+        stream.cctx.pix_fmt = "yuv444p"
         for index, image in enumerate(images):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         container.mux(stream.encode())

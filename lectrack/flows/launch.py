@@ -30,7 +30,7 @@ _NO_TELEMETRY = {
 }
 
 
-_temporary: "list[subprocess.Popen[bytes]]" = []
+_temporary: list[subprocess.Popen[bytes]] = []
 """This process's temporary server, while it has one."""
 
 
@@ -165,7 +165,7 @@ def portable_detector(detector: str) -> str:
     return absolute(detector) if Path(detector).is_file() else detector
 
 
-def start_working(settings: Settings) -> "subprocess.Popen[bytes]":
+def start_working(settings: Settings) -> subprocess.Popen[bytes]:
     """See to it that queued jobs get done, and return at once. Safe to call at any time.
 
     The process calls the pool's workers if there are any, and else does the work itself.

@@ -51,7 +51,7 @@ class Background:
     def small(self) -> Floats:
         return thumbnail(self.grey)
 
-    def shows_the_same_as(self, other: "Background") -> bool:
+    def shows_the_same_as(self, other: Background) -> bool:
         """Also where a bare wall has nothing to match."""
         if self.grey.shape != other.grey.shape:
             return False
@@ -59,7 +59,7 @@ class Background:
         changed = np.abs(self.small - other.small)[shared] > NOISE_LEVELS
         return bool(changed.sum() < STILL_SHARE * shared.sum())
 
-    def lies_on(self, other: "Background") -> bool:
+    def lies_on(self, other: Background) -> bool:
         """The same view, though the light or some of the room has changed."""
         if self.shows_the_same_as(other):
             return True

@@ -67,7 +67,7 @@ def write_cvat(trajectory: Trajectory, stream: BinaryIO) -> None:
 class _Track:
     id: str
     label: str
-    boxes: "array[float]" = field(default_factory=lambda: array("d"))
+    boxes: array[float] = field(default_factory=lambda: array("d"))
     """Runs of seven: frame, the four corners, outside, occluded."""
 
 

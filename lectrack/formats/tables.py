@@ -241,7 +241,7 @@ def _inert(cell: object) -> object:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
-def _split(lines: Iterable[str], delimiter: str) -> "Reader":
+def _split(lines: Iterable[str], delimiter: str) -> Reader:
     if delimiter == " ":
         lines = (line.strip() for line in lines)
     else:

@@ -52,7 +52,7 @@ def parse_time(date: str, clock: str, day_first: bool | None, zone: tzinfo | Non
             time = time.astimezone(zone).replace(tzinfo=None)
     except parser.UnknownTimezoneWarning:
         raise InputError(f"{shown!r} has an unknown time zone; write it as +01:00") from None
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise InputError(f"{shown!r} is not a date; write it as 2024-02-01 09:15") from None
     if not whole or time.year not in YEARS:
         raise InputError(f"{shown!r} lacks a day, month or year; write it as 2024-02-01 09:15")

@@ -48,9 +48,7 @@ class Metadata:
         return {name: it for name, it in vars(self).items() if it is not None and name != "cells"}
 
     @classmethod
-    def parse(
-        cls, texts: dict[str, str], day_first: bool | None, zone: tzinfo | None
-    ) -> "Metadata":
+    def parse(cls, texts: dict[str, str], day_first: bool | None, zone: tzinfo | None) -> Metadata:
         """From the texts of a manifest's row or of a path pattern's fields."""
         course, room, teacher, date, time = (
             _text(texts, name) for name in (*_LABELS, "date", "time")
@@ -65,7 +63,7 @@ class Metadata:
     @classmethod
     def salvage(
         cls, texts: dict[str, str], day_first: bool | None, zone: tzinfo | None
-    ) -> tuple["Metadata", str | None]:
+    ) -> tuple[Metadata, str | None]:
         """`parse`, or else the labels that are sound, with what is wrong with the rest."""
         try:
             return cls.parse(texts, day_first, zone), None

@@ -149,7 +149,7 @@ def look_up(uri: str, settings: OperationSettings) -> Recording | None:
         if uri.startswith(S3_SCHEME):
             return next((found for found in _list_bucket(uri, settings) if found.uri == uri), None)
         return _file(uri)
-    except (FileNotFoundError, NotADirectoryError, MissingObject, VideoError):
+    except FileNotFoundError, NotADirectoryError, MissingObject, VideoError:
         return None
 
 
@@ -212,7 +212,7 @@ def _is_wanted(path: str) -> bool:
     return is_video(path) or SIDECAR.search(path) is not None
 
 
-def _bucket(uri: str, settings: OperationSettings) -> tuple["S3Store", str]:
+def _bucket(uri: str, settings: OperationSettings) -> tuple[S3Store, str]:
     from lectrack.storage.s3 import S3Store
 
     name, _, key = uri.removeprefix(S3_SCHEME).partition("/")

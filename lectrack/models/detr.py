@@ -48,9 +48,9 @@ class DetrDetector:
         scores, boxes = self._network(np.stack([cv2.resize(image, size) for image in images]))
         xywh = boxes.astype(float) * (width, height, width, height)
         xywh[..., :2] -= xywh[..., 2:] / 2
-        return list(map(_best_first, xywh, scores.astype(float)))
+        return list(map(_best_first, xywh, scores.astype(float), strict=True))
 
-    def _build(self) -> "Detr":
+    def _build(self) -> Detr:
         folder = hub_folder(self._name, self._runtime.offline)
         _check_configuration(self._name, json.loads((folder / "config.json").read_bytes()))
         import torch

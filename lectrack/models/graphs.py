@@ -74,20 +74,21 @@ def import_openvino() -> Any:
     return openvino
 
 
-def traced(module: "torch.nn.Module", examples: Sequence[NDArray[Any]], any_size: bool) -> Any:
+def traced(module: torch.nn.Module, examples: Sequence[NDArray[Any]], any_size: bool) -> Any:
     """A module as an OpenVINO model. Unlike `convert_model`, this leaves the weights as they are.
 
-    With `any_size`, its first input is a picture of any height and width.
+    With `any_size`, its first input is a picture of any height and width. The module must then
+    never read those, since it is exported at the example's size.
     """
     import torch
 
     ov = import_openvino()
     from openvino.frontend import FrontEndManager
-    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
+    from openvino.frontend.pytorch.fx_decoder import TorchFXPythonDecoder
 
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        inputs = tuple(map(torch.from_numpy, examples))
-        decoder = TorchScriptPythonDecoder(module.eval(), example_input=inputs, skip_freeze=True)
+        program = torch.export.export(module.eval(), tuple(map(torch.from_numpy, examples)))
+        decoder = TorchFXPythonDecoder.from_exported_program(program, dynamic_shapes=any_size)
         converter = FrontEndManager().load_by_framework("pytorch")
         unconverted = converter.load(decoder)
         for place, example in zip(unconverted.get_inputs(), examples, strict=True):

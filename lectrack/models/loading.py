@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -98,7 +99,7 @@ def _check_against(cpu: Models, card: Models, device: str) -> None:
     people, box, embedding = on_known_picture(cpu)
     found, card_box, card_embedding = on_known_picture(card)
     sure = people.xywh[people.score > 0.95]
-    agreement = {
+    agreement: dict[str, Any] = {
         "detector": iou(sure[:, None], found.xywh).max(axis=1, initial=0).min(initial=1),
         "tracker": iou(box, card_box),
         "TRSM": embedding @ card_embedding,

@@ -30,7 +30,7 @@ class Blueprint:
 
     version: str
     """It must change whenever the weights do."""
-    build: "Callable[[], torch.nn.Module]"
+    build: Callable[[], torch.nn.Module]
     """The place to import torch, since a CPU seldom needs to call it."""
     examples: Sequence[Array]
     """A batch of one for each input."""

@@ -66,8 +66,8 @@ def _serve(networks: Mapping[str, Network], listener: socket.socket, stop: socke
     networks of their own.
     """
     keys: dict[Connection, str | None] = {}
-    with ExitStack() as stack:
-        stack.callback(lambda: [it.close() for it in (*keys, listener, stop)])
+    with listener, stop, ExitStack() as stack:
+        stack.callback(lambda: list(map(Connection.close, keys)))
         while stop not in (ready := wait([listener, stop, *keys])):
             if listener in ready:
                 keys[Connection(listener.accept()[0].detach())] = None
@@ -82,7 +82,7 @@ def _serve(networks: Mapping[str, Network], listener: socket.socket, stop: socke
                     else:
                         keys[client] = message
                         client.send(message in networks)
-                except (OSError, EOFError):
+                except OSError, EOFError:
                     del keys[client]
                     client.close()
             if not all(_answer(networks[key], requests) for (key, _), requests in batches.items()):

@@ -48,12 +48,12 @@ class LearnedTracker:
         self.version = tracker_version(preset, weights)
 
         @cache
-        def network() -> "OneStream | Stark":
+        def network() -> OneStream | Stark:
             from lectrack.models.tracker_nets import tracker_network
 
             return tracker_network(self.preset, weights or SHIPPED_TRACKER)
 
-        def encoder() -> "TemplateEncoder":
+        def encoder() -> TemplateEncoder:
             from lectrack.models.tracker_nets import TemplateEncoder
 
             return TemplateEncoder(network())

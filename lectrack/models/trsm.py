@@ -30,7 +30,7 @@ class TrsmScorer:
         self.version = trsm_version(weights)
 
         @cache
-        def network() -> "Trsm":
+        def network() -> Trsm:
             from lectrack.models.checkpoints import load_weights
             from lectrack.models.trsm_net import Trsm
 

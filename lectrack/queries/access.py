@@ -42,7 +42,7 @@ class Viewer:
     """Without one they see nothing."""
 
     @classmethod
-    def administrator(cls, name: str) -> "Viewer":
+    def administrator(cls, name: str) -> Viewer:
         return cls(name, Grant(role="administrator"))
 
     @property

@@ -51,7 +51,7 @@ class Keys:
     manifest: Mapping[str, str]
 
     @classmethod
-    def of(cls, by: Sequence[Grouping], manifest: Mapping[str, str]) -> "Keys":
+    def of(cls, by: Sequence[Grouping], manifest: Mapping[str, str]) -> Keys:
         names = [name for it in by for name in ([it] if isinstance(it, str) else it)]
         for name in names:
             if name not in (*KEYS, *manifest):

@@ -18,7 +18,7 @@ from lectrack.geometry import Floats, Ints
 from lectrack.queries import rows
 from lectrack.queries.errors import NotFound
 from lectrack.queries.pseudonyms import Pseudonyms
-from lectrack.queries.table import Columns, Row, Table
+from lectrack.queries.table import Columns, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.results import read_result
 from lectrack.storage.rooms import load_room
@@ -41,10 +41,10 @@ class Lecture:
     video: Video
     only: int | None = None
     """One of several presenters. Without it, rows are everybody's and figures the first one's."""
-    whole: "Lecture | None" = None
+    whole: Lecture | None = None
     """The lecture that this is one presenter's part of."""
 
-    def presenter(self, number: int | None) -> "Lecture":
+    def presenter(self, number: int | None) -> Lecture:
         """The lecture as that presenter gave it, numbered from 1. None stands for all."""
         whole = self.whole or self
         if number is None:
@@ -53,13 +53,13 @@ class Lecture:
             raise NotFound(f"{self.video.name} has no presenter {number}")
         return Lecture(self.archive, self.video, number, whole)
 
-    def given_by(self, teacher: str | None) -> "Lecture":
+    def given_by(self, teacher: str | None) -> Lecture:
         """The part of one of several teachers, if review has said which that is."""
         with self.archive.catalog.read() as session:
             found = session.get(CoTeacher, (self.video.id, teacher or ""))
         return self.presenter(found.presenter if found else None)
 
-    def pseudonymised(self) -> "Lecture":
+    def pseudonymised(self) -> Lecture:
         """Files that are made from it carry a pseudonym in place of its name."""
         video = Pseudonyms.of_archive(self.archive, ()).video(self.video)
         return replace(self, video=video)
@@ -181,7 +181,7 @@ class Lecture:
             span = f"0 to {self.track.duration:.3f} s"
             raise InputError(f"{seconds:g} s is outside {self.video.name}, which runs from {span}")
 
-    def _of_each(
+    def _of_each[Row](
         self, kind: type[Row], ask: Callable[..., Table[Any]], limit: int | None, offset: int
     ) -> Table[Any]:
         """A page of every presenter's rows, frame by frame."""

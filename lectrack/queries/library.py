@@ -58,7 +58,7 @@ class Library:
     def __exit__(self, *error: object) -> None:
         self.archive.catalog.close()
 
-    def viewed_by(self, viewer: Viewer) -> "Library":
+    def viewed_by(self, viewer: Viewer) -> Library:
         """For one request. To it, a lecture outside the viewer's scope does not exist."""
         view = copy(self)
         with self.archive.catalog.read() as session:

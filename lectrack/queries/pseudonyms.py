@@ -4,7 +4,7 @@ import hmac
 from dataclasses import dataclass, replace
 
 from lectrack.queries.rows import VideoRow
-from lectrack.queries.table import Row, Table
+from lectrack.queries.table import Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.keys import secret_key
 from lectrack.storage.names import LABELS, name_key, teachers_in
@@ -22,7 +22,7 @@ class Pseudonyms:
     """The kinds of name that are replaced, besides the lecture's own."""
 
     @classmethod
-    def of_archive(cls, archive: Archive, labels: tuple[str, ...] = LABELS) -> "Pseudonyms":
+    def of_archive(cls, archive: Archive, labels: tuple[str, ...] = LABELS) -> Pseudonyms:
         return cls(secret_key(archive.catalog, "pseudonyms"), labels)
 
     def of(self, label: str, name: str | None) -> str | None:
@@ -43,7 +43,7 @@ class Pseudonyms:
         names = {"name": self.lecture(video.id), "teacher": self.of("teacher", video.teacher)}
         return Video.model_validate(video.model_dump() | names)
 
-    def apply(self, table: Table[Row]) -> Table[Row]:
+    def apply[Row](self, table: Table[Row]) -> Table[Row]:
         """To rows about lectures. Paths, and the causes that quote them, are left out."""
         columns = list(table.types)
         if "video" not in columns:

@@ -26,7 +26,7 @@ from lectrack.queries.grouping import (
 from lectrack.queries.pseudonyms import Pseudonyms
 from lectrack.queries.refresh import outdated, refresh, unscored
 from lectrack.queries.review import Review
-from lectrack.queries.table import Columns, Row, Table
+from lectrack.queries.table import Columns, Table
 from lectrack.storage.archive import Archive
 from lectrack.storage.errors import ArchivedObject, LostTrack
 from lectrack.storage.summaries import is_current
@@ -90,7 +90,7 @@ class Selection:
     _measured: list[Measurements] = field(default_factory=list, init=False, repr=False)
     """A selection that does not wait is for one page, whose groupings share what was read."""
 
-    def pseudonymised(self) -> "Selection":
+    def pseudonymised(self) -> Selection:
         """Its answers have pseudonyms for lectures, teachers, courses and rooms, and no paths."""
         return replace(self, pseudonyms=Pseudonyms.of_archive(self.archive))
 
@@ -271,7 +271,7 @@ class Selection:
         zoned = sa.select(col(ZoneTime.video_id)).where(col(ZoneTime.video_id) == Video.id)
         return int(self._rows(self._select(func.count()).join(Run).where(~zoned.exists()))[0][0])
 
-    def _noted(
+    def _noted[Row](
         self, table: Table[Row], by: tuple[str, ...] = (), known: dict[str, int] | None = None
     ) -> Table[Row]:
         """With a note for each kind of lecture that a reader should know of, and how many."""
@@ -341,7 +341,9 @@ class Selection:
             kind, list(Columns([it.round(DECIMALS) if it.dtype == float else it for it in cells]))
         )
 
-    def _table(self, kind: type[Row], query: Any, limit: int | None, offset: int) -> Table[Row]:
+    def _table[Row](
+        self, kind: type[Row], query: Any, limit: int | None, offset: int
+    ) -> Table[Row]:
         found = self._rows(query.limit(None if limit is None else limit + 1).offset(offset))
         table = Table.page(kind, list(map(_rounded, found)), limit)
         return self.pseudonyms.apply(table) if self.pseudonyms else table

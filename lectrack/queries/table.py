@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, repeat, starmap
-from typing import TYPE_CHECKING, Any, BinaryIO, Generic, Literal, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from lectrack.formats.tables import write_table
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = TypeVar("Row")
 Format = Literal["table", "csv", "json", "parquet"]
 
 NOTEBOOK_ROWS = 60
@@ -44,7 +43,7 @@ class Columns(Sequence[Any]):
 
 
 @dataclass(frozen=True, repr=False)
-class Table(Generic[Row]):
+class Table[Row]:
     """A sequence of typed rows."""
 
     kind: type[Row]
@@ -57,7 +56,7 @@ class Table(Generic[Row]):
     @classmethod
     def page(
         cls, kind: type[Row], values: Sequence[Sequence[Any]], limit: int | None
-    ) -> "Table[Row]":
+    ) -> Table[Row]:
         """The first `limit` of values that were fetched with one to spare."""
         return cls(kind, values[:limit], more=limit is not None and len(values) > limit)
 
@@ -107,7 +106,7 @@ class Table(Generic[Row]):
             schema=schema,
         )
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         return self.to_arrow().to_pandas()
 
     def write(self, stream: BinaryIO, format: Format) -> None:

@@ -52,13 +52,13 @@ class Encoder:
         options = {"preset": preset, "crf": "22", "g": str(round(KEY_INTERVAL_S * rate) + 1)}
         # Without reordering, the first frame is at 0 even in a player that ignores edit lists.
         self._stream = container.add_stream("libx264", rate, options | {"bf": "0"})
-        codec = self._stream.codec_context
+        codec = self._stream.cctx
         codec.width, codec.height = (max(side // 2 * 2, 2) for side in size)
         codec.pix_fmt, codec.thread_type = "yuv420p", "AUTO"
         codec.time_base = self._stream.time_base = TIME_BASE
 
     def add(self, time: float, picture: Planes) -> None:
-        codec = self._stream.codec_context
+        codec = self._stream.cctx
         if not codec.is_open:
             codec.colorspace = picture.space
         frame = av.VideoFrame(codec.width, codec.height, "yuv420p")
@@ -73,7 +73,7 @@ class Encoder:
     def finish(self) -> None:
         self._mux(self._stream.encode())
 
-    def _mux(self, packets: "Iterable[av.Packet[av.VideoStream]]") -> None:
+    def _mux(self, packets: Iterable[av.Packet[av.VideoStream]]) -> None:
         for packet in packets:
             packet.duration = self._step
             self._container.mux(packet)

@@ -33,9 +33,9 @@ def needs_preview(video: Path) -> bool:
     with closing(source.container) as container:
         pictures, sounds = PLAYABLE.get(container.format.name, (set(), set()))
         return not (
-            source.stream.codec_context.name in pictures
+            source.stream.cctx.name in pictures
             and len(container.streams.video) == 1
-            and all(s.codec_context and s.name in sounds for s in container.streams.audio)
+            and all(s.cctx and s.name in sounds for s in container.streams.audio)
             and container.duration
             and not index_overruns(source)
             and (first := _plain_first_frame(source)) is not None
@@ -71,7 +71,7 @@ def write_preview(
 def _can_repack(video: PyAVVideo) -> bool:
     table, source = video.table, open_source(video.info.path, video.table.stream)
     with closing(source.container):
-        if source.stream.codec_context.name != "h264" or _plain_first_frame(source) is None:
+        if source.stream.cctx.name != "h264" or _plain_first_frame(source) is None:
             return False
     one_packet_each = len(table.frame_of) - table.key_packets[0] == len(table.times)
     if table.counted or table.holes or len(table.clocks) > 1 or not one_packet_each:
@@ -86,7 +86,7 @@ def _plain_first_frame(source: Source) -> av.VideoFrame | None:
     """The first frame, unless it needs turning, stretching or a format that browsers lack."""
     try:
         frame = next(source.container.decode(source.stream))
-    except (av.FFmpegError, StopIteration):
+    except av.FFmpegError, StopIteration:
         return None
     plain = (
         frame.format.name in ("yuv420p", "yuvj420p")

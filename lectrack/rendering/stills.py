@@ -65,7 +65,7 @@ def _by_seeking(video: Path, index: int | None, seconds: float) -> Frame | None:
         shown = None
         for packet in container.demux(stream):
             early = packet.size and (due - (packet.pts or 0)) * stream.time_base > FRAME_LENGTH_S
-            stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+            stream.cctx.skip_frame = "NONREF" if early else "DEFAULT"
             frames = packet.decode()
             shown = next((f for f in reversed(frames) if (f.pts or 0) <= due), shown)
             if frames and (frames[-1].pts or 0) >= due:

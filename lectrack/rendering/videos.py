@@ -74,7 +74,9 @@ def reframing(trajectory: Trajectory, wanted: ExportSettings) -> tuple[tuple[int
     """The video's size, and each frame's view. No view is enlarged unless both were asked for."""
     aspect = wanted.aspect or trajectory.width / trajectory.height
     rows = min(trajectory.height, trajectory.width / aspect)
-    smallest = camera_path(trajectory, aspect, wanted.reframe_zoom or CLOSEST_ZOOM)[:, 3].min()
+    smallest = (
+        camera_path(trajectory, aspect, wanted.reframe_zoom or CLOSEST_ZOOM)[:, 3].min().item()
+    )
     if wanted.size:
         height = wanted.size[1] if wanted.size[0] else wanted.size[1] / min(aspect, 1)
     else:

@@ -87,7 +87,7 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
 def _expanded(path: str | Path) -> Path:
     try:
         return Path(path).expanduser()
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         raise InputError(f"{str(path)!r}: there is no such user's home folder") from None
 
 

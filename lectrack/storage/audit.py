@@ -23,7 +23,7 @@ SAME_LOOK = timedelta(minutes=10)
 def local_user() -> str:
     try:
         return f"{getpass.getuser()} (command line)"
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "command line"
 
 

@@ -123,7 +123,7 @@ def _engine(address: str) -> sa.Engine:
     wrong = "database_url must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH"
     try:
         url = sa.make_url(address)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise InputError(wrong) from None
     if "@" in (url.host or ""):
         raise InputError("write an @ in the password of database_url as %40")

@@ -21,7 +21,7 @@ class Rules:
     """None unless the opt-in mode is on."""
 
     @classmethod
-    def load(cls, session: Session, opt_in: bool = False) -> "Rules":
+    def load(cls, session: Session, opt_in: bool = False) -> Rules:
         rows = session.exec(select(Consent)).all()
         listed = frozenset((it.label, it.key) for it in rows if it.tracked)
         excluded = {(it.label, it.key): it.id or 0 for it in rows if not it.tracked}

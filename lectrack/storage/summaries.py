@@ -26,7 +26,7 @@ class Summaries:
     presenters: list[analytics.Summary]
 
     @classmethod
-    def of(cls, archive: Archive, video: Video, run_id: str, track: Trajectory) -> "Summaries":
+    def of(cls, archive: Archive, video: Video, run_id: str, track: Trajectory) -> Summaries:
         # The key is read first: a room that changes meanwhile then leaves these outdated.
         with archive.catalog.read() as session:
             key = session.scalar(select(_key(archive.settings, video.room)))

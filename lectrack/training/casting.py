@@ -184,4 +184,4 @@ def _some_frame(track: Track, rng: Generator) -> Filmed:
 def _neighbours(track: Track, index: int) -> Floats:
     """The other people on a frame, the nearest first."""
     others = track.others[index] if track.others else np.zeros((0, 4))
-    return others[np.argsort(np.abs(others - track.boxes[index]).sum(axis=1))]
+    return np.asarray(others[np.argsort(np.abs(others - track.boxes[index]).sum(axis=1))])

@@ -33,7 +33,7 @@ class Camera:
     """The deviation of a Gaussian, in pixels of the crop."""
 
     @classmethod
-    def random(cls, rng: Generator) -> "Camera":
+    def random(cls, rng: Generator) -> Camera:
         saturation, contrast = rng.uniform(0.45, 1.15), rng.uniform(0.6, 1.1)
         mix = (
             (saturation * np.eye(3) + (1 - saturation) / 3) * contrast * rng.normal(1, 0.05, (3, 1))
@@ -44,7 +44,7 @@ class Camera:
         blur = rng.uniform(0, 0.9) if rng.random() < 0.8 else rng.uniform(0.9, 1.5)
         return cls(np.hstack([mix, haze]), blur)
 
-    def another(self, rng: Generator) -> "Camera":
+    def another(self, rng: Generator) -> Camera:
         """A second camera in the room, with its own white balance, saturation and sharpness."""
         saturation = math.exp(rng.normal(0, 0.2))
         balance = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.normal(1, 0.05, (3, 1))

@@ -26,7 +26,7 @@ def anchors_suffice(path: Path, table: FrameTable) -> bool:
     is_anchor = (table.frame_of < 0) | table.anchors[table.frame_of]
     between = np.cumsum(table.packets.size * ~is_anchor, dtype=np.int64)
     with closing(Feed(path, table)) as feed:
-        if feed.source.stream.codec_context.name != "h264":
+        if feed.source.stream.cctx.name != "h264":
             return False
         for part in np.array_split(keys, TRIALS):
             key = part[np.argmax(between[part + TRIAL_PACKETS] - between[part])]
@@ -42,7 +42,7 @@ def anchors_suffice(path: Path, table: FrameTable) -> bool:
 def _checksums(feed: Feed, numbers: list[int]) -> dict[int | None, int]:
     """By packet, of each frame that others can refer to. Empty if there is any fault."""
     codec = av.CodecContext.create("h264", "r")
-    codec.extradata = feed.source.stream.codec_context.extradata
+    codec.extradata = feed.source.stream.cctx.extradata
     codec.skip_frame, codec.options = "NONREF", {"skip_loop_filter": "all"}
     found = {}
     try:
@@ -54,6 +54,6 @@ def _checksums(feed: Feed, numbers: list[int]) -> dict[int | None, int]:
                 if frame.is_corrupt:
                     return {}
                 found[frame.pts] = zlib.crc32(frame.to_ndarray().tobytes())
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         return {}
     return found

@@ -46,7 +46,7 @@ class Frame(Protocol):
     def grey(self, width: int | None = None) -> Image:
         """The same picture's brightness."""
 
-    def planes(self, width: int | None = None) -> "Planes":
+    def planes(self, width: int | None = None) -> Planes:
         """The same picture, for an encoder."""
 
 

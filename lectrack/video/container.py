@@ -48,9 +48,9 @@ def open_source(path: Path, index: int | None = None, on_card: bool = False) -> 
         container.close()
         raise
     stream = next((it for it in streams if it.index == index), streams[0])
-    if stream.codec_context.name in ("h264", "hevc"):
+    if stream.cctx.name in ("h264", "hevc"):
         # FFmpeg's guesses at missing stamps hold only for the simpler reordering of older codecs.
-        container.flags &= ~av.container.Flags.gen_pts.value  # type: ignore[operator]
+        container.flags &= ~av.container.Flags.gen_pts.value
     return Source(container, stream)
 
 
@@ -64,7 +64,6 @@ def open_container(path: Path, hwaccel: HWAccel | None = None) -> InputContainer
             f"file:{path.absolute()}",
             container_options={"protocol_whitelist": "file", "format_whitelist": CONTAINERS},
             options={"max_pixels": str(MAX_PIXELS)},
-            metadata_errors="replace",
             hwaccel=hwaccel,
         )
     except av.FFmpegError as error:
@@ -72,7 +71,7 @@ def open_container(path: Path, hwaccel: HWAccel | None = None) -> InputContainer
 
 
 def sound_track(container: InputContainer) -> av.AudioStream | None:
-    return next((it for it in container.streams.audio if it.codec_context and it.channels), None)
+    return next((it for it in container.streams.audio if it.cctx and it.cctx.channels), None)
 
 
 def sound_start(track: av.AudioStream) -> float:
@@ -97,12 +96,12 @@ def video_streams(path: Path, container: InputContainer) -> list[VideoStream]:
     moving = [stream for stream in container.streams.video if not stream.disposition & STILLS]
     if not moving:
         raise VideoError(f"{path}: has no video{', only sound' if container.streams.audio else ''}")
-    known = [stream for stream in moving if stream.codec_context is not None]
+    known = [stream for stream in moving if stream.cctx is not None]
     if not known:
         raise VideoError(f"{path}: there is no decoder for its video codec")
     for stream in known:
-        check_size(path, stream.width, stream.height)
-    return sorted(known, key=lambda s: (not s.disposition & Disposition.default, not s.width))
+        check_size(path, stream.cctx.width, stream.cctx.height)
+    return sorted(known, key=lambda s: (not s.disposition & Disposition.default, not s.cctx.width))
 
 
 def _why_unreadable(path: Path) -> str:

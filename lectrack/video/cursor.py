@@ -30,7 +30,7 @@ class Cursor:
         self._table, self._damage = table, damage
         self._lost = frozenset(chain.from_iterable(table.holes))
         self._feed = feed
-        self._codec = self._feed.source.stream.codec_context  # outlives the feed's reopening
+        self._codec = self._feed.source.stream.cctx  # outlives the feed's reopening
         self._codec.thread_type, self._codec.thread_count = "AUTO", THREADS
         rough = skimming and min(self._codec.width, self._codec.height) >= ROUGH_ROWS
         self._codec.options = {

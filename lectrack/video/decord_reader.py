@@ -78,7 +78,7 @@ class DecordVideo:
                 for _ in range(position, index):  # `skip_frames` would seek, and land wrongly
                     reader.next()
                 rgb = reader.next().asnumpy()
-            except (self._decord.DECORDError, self._decord.DECORDLimitReachedError, StopIteration):
+            except self._decord.DECORDError, self._decord.DECORDLimitReachedError, StopIteration:
                 self._damage[index] = True
                 continue
             self._readers[skimming] = reader, index + 1

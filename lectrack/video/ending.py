@@ -22,7 +22,7 @@ def index_overruns(source: Source) -> bool:
     return bool(len(entries)) and entries[-1].pos >= (source.container.size or 0)
 
 
-def ends_early(path: Path, source: Source, last: list["av.Packet[Any]"], video_end: float) -> bool:
+def ends_early(path: Path, source: Source, last: list[av.Packet[Any]], video_end: float) -> bool:
     """`last` has the last packet of each stream, and `video_end` the last frame's seconds."""
     (container, stream), size = source, source.container.size or 0
     kind = container.format.name

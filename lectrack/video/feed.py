@@ -29,7 +29,7 @@ class Feed:
         """Of `_packet`, the next to be given."""
         self._begin()
 
-    def packet(self, number: int) -> "av.Packet[Any] | None":
+    def packet(self, number: int) -> av.Packet[Any] | None:
         if not self._number <= number <= self._number + WALK_PACKETS:
             self._go_before(number)
         while self._number < number:

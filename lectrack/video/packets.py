@@ -52,7 +52,7 @@ class Packets:
         return (self.marks & mark.value).astype(bool)
 
 
-def demux(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Any]"]:
+def demux(container: InputContainer, *streams: Stream) -> Iterator[av.Packet[Any]]:
     """The packets that hold data, as far as the file can be read."""
     # PyAV raises IndexError at the end of a file in which damage made up a new stream.
     with suppress(av.FFmpegError, IndexError):
@@ -60,7 +60,7 @@ def demux(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[An
 
 
 def scan(path: Path, source: Source) -> Packets:
-    stream, codec = source.stream, source.stream.codec_context.name
+    stream, codec = source.stream, source.stream.cctx.name
     unit, is_avi = float(stream.time_base or 0), source.container.format.name == "avi"
     if stream.frames and not is_avi:  # a count comes with an index, whose duration is no guess
         check_length(path, (stream.duration or 0) * unit, stream.frames)

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache
 from typing import Self
 
@@ -36,8 +35,8 @@ class Display:
     upside_down: bool = False
 
     @classmethod
-    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Self:
-        width, height = max(round(frame.width * (pixel_aspect or 1)), 1), frame.height
+    def of(cls, frame: av.VideoFrame, pixel_aspect: av.AVRational) -> Self:
+        width, height = max(round(frame.width * float(pixel_aspect or 1)), 1), frame.height
         matrix = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         if abs(b) > abs(a):
@@ -127,7 +126,7 @@ class Picture:
 
 
 def pixels(plane: VideoPlane) -> Image:
-    return np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width]
+    return np.asarray(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _to_rgb(frame: av.VideoFrame) -> Image:

@@ -24,7 +24,7 @@ INTERLACED = (2, 3, 4, 5)
 
 def second_fields(path: Path, source: Source, packets: Packets) -> Flags:
     """The packets that hold the second half of a frame, in H.264 that is coded by fields."""
-    codec, none = source.stream.codec_context, np.zeros(len(packets.size), bool)
+    codec, none = source.stream.cctx, np.zeros(len(packets.size), bool)
     if codec.name != "h264" or codec.field_order not in INTERLACED:
         return none
     first = int(packets.marked(Mark.KEY).argmax())
@@ -43,7 +43,7 @@ def second_fields(path: Path, source: Source, packets: Packets) -> Flags:
 
 def order_is_unknown(path: Path, source: Source, stamps: Floats) -> bool:
     """Whether frames are reordered though the file does not say how, as in AVI or bare H.264."""
-    if not source.stream.codec_context.has_b_frames:
+    if not source.stream.cctx.has_b_frames:
         return False
     if source.container.format.name in NO_SHOWING_TIMES or np.isnan(stamps).mean() > 0.01:
         return True
@@ -55,7 +55,7 @@ def order_is_unknown(path: Path, source: Source, stamps: Floats) -> bool:
 def recovery_frames(path: Path, source: Source, keys: Flags) -> int:
     """How long the picture takes to be whole after a key frame. Live encoders refresh gradually."""
     later = np.flatnonzero(keys)[1:3].tolist()
-    if source.stream.codec_context.name != "h264" or not later:
+    if source.stream.cctx.name != "h264" or not later:
         return 0
     gradual = [key for key in later if key not in _decoded(path, source, key, 2)]
     waits = [next(_decoded(path, source, key, RECOVERY_PACKETS), key) - key for key in gradual]
@@ -67,7 +67,7 @@ def _decoded(path: Path, like: Source, first: int, count: int) -> Iterator[int]:
     """The numbers of the packets whose frames come of decoding these, in the order they come."""
     source = open_source(path, like.stream.index)
     with closing(source.container):
-        codec = source.stream.codec_context
+        codec = source.stream.cctx
         codec.thread_count, codec.options = 1, {"skip_loop_filter": "all", "skip_idct": "all"}
         chosen = islice(demux(source.container, source.stream), first, first + count)
         for number, packet in enumerate(chosen, first):

@@ -84,7 +84,7 @@ def _own_sound(view: View, origin: Origin) -> Iterator[SoundFile]:
                 if track := sound_track(source.container):
                     clocks = read_table(part.path, source).clocks
                     shifted = [Clock(clock.position, clock.shift + start) for clock in clocks]
-                    yield SoundFile(part.path, shifted, track.channels)
+                    yield SoundFile(part.path, shifted, track.cctx.channels)
 
 
 def _side_sound(view: View, origin: Origin) -> Iterator[SoundFile]:
@@ -94,5 +94,5 @@ def _side_sound(view: View, origin: Origin) -> Iterator[SoundFile]:
             start = start if part.start is None else part.start
             if track := sound_track(container):
                 shift = start - origin.offset - sound_start(track)
-                yield SoundFile(part.path, [Clock(0, shift)], track.channels)
+                yield SoundFile(part.path, [Clock(0, shift)], track.cctx.channels)
             start += (container.duration or 0) / av.time_base

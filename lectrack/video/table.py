@@ -113,7 +113,7 @@ def read_table(path: Path, source: Source) -> FrameTable:
     useful = reached < np.minimum.accumulate(np.append(reached[1:], len(times))[::-1])[::-1]
     if counted:
         # Each frame comes out, and is shown, when a packet some way after its own goes in.
-        later = np.arange(len(times)) + source.stream.codec_context.reorder_depth
+        later = np.arange(len(times)) + source.stream.cctx.reorder_depth
         pusher = later.clip(max=len(times) - 1)
         packet_of = packet_of[pusher]
         times = times[pusher] + (later - pusher) * max(step, clock.TICK_S)

@@ -1,15 +1,13 @@
 """Each route says which right it needs, and what the audit log calls it. Any other is closed."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fastapi import Request
 
 from lectrack.queries.access import Right
 from lectrack.queries.errors import Forbidden
 from lectrack.storage.audit import Action
-
-Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 
 
 class Permission(NamedTuple):
@@ -21,7 +19,7 @@ class Permission(NamedTuple):
 PERMISSIONS: dict[object, Permission] = {}
 
 
-def allow(
+def allow[Endpoint: Callable[..., object]](
     right: Right, action: Action | None = None, what: str | None = None
 ) -> Callable[[Endpoint], Endpoint]:
     def mark(endpoint: Endpoint) -> Endpoint:

@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Generic, TypeVar
 
 from lectrack.errors import LectrackError
 
 QUICK_SECONDS = 1.0
 """A request waits this long, which is enough to find that there is nothing to do."""
 
-Result = TypeVar("Result")
 Progress = Callable[[float], None]
 
 
-class SlowWork(Generic[Result]):
+class SlowWork[Result]:
     def __init__(self, at_once: int) -> None:
         self._pool, self._lock = ThreadPoolExecutor(at_once), threading.Lock()
         self._pending: dict[Hashable, Future[Result]] = {}

@@ -27,7 +27,7 @@ def played(path):
 
 
 def stretch(stream):
-    stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+    stream.cctx.sample_aspect_ratio = Fraction(4, 3)
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_the_reframed_video_keeps_the_teacher_large_and_keeps_time_and_sound(lec
 
 def tagged(space=2, full=False):
     def configure(stream):
-        stream.codec_context.colorspace, stream.codec_context.color_range = space, 1 + full
+        stream.cctx.colorspace, stream.cctx.color_range = space, 1 + full
 
     return {"configure": configure}
 

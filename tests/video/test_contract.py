@@ -116,7 +116,7 @@ def test_pictures_are_the_callers_own(video):
 @pytest.mark.parametrize("decoder", ["pyav", "nvdec", pytest.param("decord", marks=NO_DECORD)])
 def test_variable_rate_and_stretched_pixels(tmp_path, decoder):
     def stretch(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
+        stream.cctx.sample_aspect_ratio = Fraction(3, 2)
 
     times = np.cumsum([0] + [0.04] * 10 + [0.5, 3, 0.04, 0.12, 0.04])
     path = write_video(tmp_path / "a.mp4", len(times), times=times, configure=stretch)

@@ -40,8 +40,8 @@ def test_colours_follow_the_files_tags(tmp_path, space, levels, pix_fmt):
     coded = flat.reformat(format=pix_fmt, dst_colorspace=space, dst_color_range=levels)
     with av.open(str(tmp_path / "a.mkv"), "w") as out:
         stream = out.add_stream("ffv1", 25, width=64, height=64, pix_fmt=pix_fmt)
-        stream.codec_context.colorspace = coded.colorspace
-        stream.codec_context.color_range = coded.color_range
+        stream.cctx.colorspace = coded.colorspace
+        stream.cctx.color_range = coded.color_range
         out.mux(stream.encode(coded) + stream.encode())
     frame = first_frame(tmp_path / "a.mkv")
     for width in (None, 20):
@@ -80,7 +80,7 @@ def test_odd_sizes_are_kept(tmp_path):
 
 def test_dv_is_shown_at_its_own_aspect(tmp_path):
     def widescreen(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(64, 45)
+        stream.cctx.sample_aspect_ratio = Fraction(64, 45)
 
     pictures = [numbered(n, (720, 576)) for n in range(4)]
     path = write_video(tmp_path / "a.dv", pictures, codec="dvvideo", configure=widescreen)

@@ -6,10 +6,8 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from operator import attrgetter
 
 import pytest
-from authlib.oauth2 import OAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from oidc_provider_mock._app import OpenIDCode
 from playwright.sync_api import expect
@@ -38,22 +36,9 @@ ACCESS = [
 PASSWORD = "a long password"
 
 
-def bridge_to_authlib(monkeypatch):
-    """The provider's last release for Python 3.11 uses names that Authlib has since replaced."""
-    for name in ("redirect_uri", "data"):
-        moved = property(attrgetter(f"payload.{name}"))
-        monkeypatch.setattr(OAuth2Request, name, moved, raising=False)
-    for name, method in {
-        "resolve_client_private_key": lambda code, _: code.get_jwt_config(None)["key"],
-        "get_client_claims": lambda code, _: {"iss": code.get_jwt_config(None)["iss"]},
-    }.items():
-        monkeypatch.setattr(OpenIDCode, name, method)
-
-
 @pytest.fixture
 def issuer(monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-    bridge_to_authlib(monkeypatch)
     users = [User(sub=name, claims=claims) for name, claims in USERS.items()]
     with run_server_in_thread(require_nonce=True, user_claims=users) as server:
         yield f"http://localhost:{server.server_port}"

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import Depends, Query, Response
@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from lectrack.errors import InputError
 from lectrack.formats.exports import EXPORTS
-from lectrack.queries.table import Row, Table
+from lectrack.queries.table import Table
 
 PAGE_ROWS = 100
 MAX_ROWS = 50_000
@@ -21,7 +21,7 @@ MAX_OFFSET = 10**9
 Format = Literal["json", "csv", "parquet"]
 
 
-class Rows(BaseModel, Generic[Row]):
+class Rows[Row](BaseModel):
     rows: list[Row]
     more: bool
     notes: list[str] = []
