@@ -22,7 +22,7 @@ from lectrack.video.base import Frame, Video
 from lectrack.video.changes import part_of
 from lectrack.video.footage import Footage, view_named
 
-PROBE_SECONDS, FIXED_PROBE_SECONDS = 8.0, 24.0
+PROBE_SECONDS, FIXED_PROBE_SECONDS = 8.0, 96.0
 """A camera that seems to rest is checked at key frames this far apart: one that pans at other
 times, and one that never does."""
 JITTER = 0.002
@@ -81,7 +81,7 @@ class _Setup:
                 np.append(points, pose(seen.points)), np.vstack([descriptors, seen.descriptors])
             )
 
-    def absorb(self, other: "_Setup", pose: Pose) -> None:
+    def absorb(self, other: _Setup, pose: Pose) -> None:
         self.learn(other.landmarks, pose)
         self.poses |= {index: pose.after(it) for index, it in other.poses.items()}
         self.spans += other.spans
