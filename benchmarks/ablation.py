@@ -46,7 +46,7 @@ AFTER_THE_SCAN = {
     "backtracking": patch.dict(shipped("identity"), backtracking=0.0),
 }
 IN_THE_SCAN = {
-    "gate": patch(f"{METHOD}.templates.TemplateTracker.reliability", lambda *_: 1.0),
+    "gate": patch(f"{METHOD}.templates.TemplateTracker._judged", lambda *_: 1.0),
     "deepsort": patch(f"{METHOD}.scan.scanner.rejoin", lambda *_: None),
     "neighbours": patch.multiple(
         f"{METHOD}.scan.window_match", mean_iou=last_frame_only, match=heaviest_for_each

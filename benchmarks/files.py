@@ -1,8 +1,11 @@
 """Time reading, scoring, exports and rendering: python benchmarks/files.py [VIDEO]
 
-Prints Markdown tables of CPU time. Without a video, the demo's lecture is used.
+Prints Markdown tables of CPU time, and for videos also of wall time. Without a video, the demo's
+lecture is used. It needs the ffmpeg program.
 """
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,7 +24,8 @@ from lectrack.formats.truth import read_truth
 from lectrack.geometry import Floats
 from lectrack.rendering.preview import needs_preview, write_preview
 from lectrack.rendering.stills import still
-from lectrack.rendering.videos import write_overlay, write_reframed
+from lectrack.rendering.videos import reframing, write_overlay, write_reframed
+from lectrack.settings.exports import ExportSettings
 from lectrack.trajectory import State, Trajectory
 from lectrack.video import open_video
 
@@ -29,9 +33,9 @@ LENGTHS_S = {"1 minute": 60, "2 hours": 7200, "24 hours": 86_400}
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
+    started = sum(os.times()[:4])
     work()
-    return time.process_time() - started
+    return sum(os.times()[:4]) - started
 
 
 def walk(times: Floats, width: int, height: int) -> Trajectory:
@@ -82,10 +86,18 @@ def skim(video: Path, interval: float) -> None:
             frame.grey(480)
 
 
+def transcode(video: Path, size: tuple[int, int], out: Path) -> None:
+    """With the reframed video's encoder and settings."""
+    options = "-preset veryfast -crf 22 -bf 0 -g 61 -vf scale={}:{}".format(*size).split()
+    subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", video, *options, out], check=True)
+
+
 def time_video(video: Path, out: Path) -> None:
     with closing(open_video(video)) as source:
         track = walk(source.info.times, source.info.width, source.info.height)
-    print(f"\n| {track.duration:.0f} s of {track.width}x{track.height} | Seconds |\n|---|---|")
+    size, _ = reframing(track, ExportSettings.model_construct())
+    subject = f"{track.duration:.0f} s of {track.width}x{track.height}"
+    print(f"\n| {subject} | CPU seconds | Wall seconds |\n|---|---|---|")
     for title, work in {
         "Decode every frame with plain PyAV": partial(decode_plainly, video),
         "Open": lambda: open_video(video).close(),
@@ -96,9 +108,11 @@ def time_video(video: Path, out: Path) -> None:
         "Preview, by copying the pictures": partial(write_preview, video, out, intact=True),
         "Preview, by encoding": partial(write_preview, video, out),
         "Reframed video": partial(write_reframed, video, track, out),
+        "FFmpeg, to the same {}x{}".format(*size): partial(transcode, video, size, out),
         "Overlay video": partial(write_overlay, video, track, out),
     }.items():
-        print(f"| {title} | {cpu_seconds(work):.2f} |", flush=True)
+        started, cpu = time.perf_counter(), cpu_seconds(work)
+        print(f"| {title} | {cpu:.2f} | {time.perf_counter() - started:.2f} |", flush=True)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lectrack.geometry import Box, Image, iou
+from lectrack.geometry import Box, Floats, Image, iou
 from lectrack.models.base import Scorer, Tracker
 from lectrack.settings.tracking import TrackingSettings
 from lectrack.tracking.arrays import Array
@@ -34,13 +34,13 @@ class TemplateTracker:
     settings: TrackingSettings
 
     def enrol(self, image: Image, box: Box) -> Templates:
-        template = self._template(image, box)
+        box = box.scaled(image.shape[1])
+        template = Template(self.tracker.template(image, box), self.scorer.describe(image, box))
         return Templates(template, template)
 
     def reliability(self, templates: Templates, image: Image, box: Box) -> float:
         """TRSM's score of a result."""
-        result = self.scorer.describe(image, box.scaled(image.shape[1]))
-        return self.scorer.score(templates.first.features, templates.latest.features, result)
+        return self._judged(templates, self.scorer.describe(image, box.scaled(image.shape[1])))
 
     def update(
         self, templates: Templates, image: Image, box: Box, confidence: float | None = None
@@ -49,13 +49,14 @@ class TemplateTracker:
 
         A tracker without TRSM gives its own `confidence`, which must be more likely than not.
         """
-        if confidence is None:
-            reliable = self.reliability(templates, image, box) > self.settings.trsm_threshold
-        else:
-            reliable = confidence > 0.5
-        if reliable:
-            templates.latest = self._template(image, box)
-        return reliable
+        if confidence is not None and confidence <= 0.5:
+            return False
+        box = box.scaled(image.shape[1])
+        result = self.scorer.describe(image, box)
+        if confidence is None and self._judged(templates, result) <= self.settings.trsm_threshold:
+            return False
+        templates.latest = Template(self.tracker.template(image, box), result)
+        return True
 
     def find(self, templates: Templates, image: Image, around: Box) -> tuple[Box, float] | None:
         """The person near where they are expected, and how sure both networks are of it.
@@ -82,9 +83,8 @@ class TemplateTracker:
         best = int(scores.argmax())
         return found.box(best).clipped(width, height).scaled(1 / width), float(scores[best])
 
-    def _template(self, image: Image, box: Box) -> Template:
-        box = box.scaled(image.shape[1])
-        return Template(self.tracker.template(image, box), self.scorer.describe(image, box))
+    def _judged(self, templates: Templates, result: Floats) -> float:
+        return self.scorer.score(templates.first.features, templates.latest.features, result)
 
 
 def blank(image: Image, box: Box) -> Image:

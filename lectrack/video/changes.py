@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ NOISE_LEVELS = 9
 PAN_SHARE = 0.04
 """The least share of the pane that a moving camera changes."""
 CUT_CONTINUITY = 0.42
-"""Pictures with less continuity than this belong to two shots."""
+"""Pictures whose edges correlate less than this belong to two shots."""
 CAMERA_POINTS = 10
 """How many points must move as one to be taken for the background."""
 
@@ -38,9 +39,9 @@ class Change:
 
 def part_of(picture: np.ndarray, box: Box) -> np.ndarray:
     """A view of the pixels that a box touches."""
-    x, y, w, h = (side * picture.shape[1] for side in box)
-    left, top, right, bottom = (max(int(edge), 0) for edge in (x, y, x + w + 0.99, y + h + 0.99))
-    return picture[top:bottom, left:right]
+    x, y, w, h = box.scaled(picture.shape[1])
+    rows = slice(max(int(y), 0), max(int(y + h + 0.99), 0))
+    return picture[rows, max(int(x), 0) : max(int(x + w + 0.99), 0)]
 
 
 def thumbnail(grey: Image) -> Floats:
@@ -66,24 +67,24 @@ def compare(before: Floats, after: Floats, pane: Box) -> Change:
     return Change(changed, (dx, dy), panning=True)
 
 
-def continuity(before: Floats, after: Floats, pane: Box, live: Flags) -> float:
-    """How well the edges of two thumbnails agree: near 1 within a shot, and near 0 across a cut.
+def continues(before: Floats, after: Floats, pane: Box, live: Flags) -> bool:
+    """Whether the edges of two thumbnails agree, as they do within a shot.
 
-    It is their correlation in the pane after following dense optical flow, or as they lie in the
-    pane or its `live` part, whichever is highest. So neither a pan nor a new slide lowers it.
+    They may correlate as they lie in the pane or its `live` part, or after following dense optical
+    flow. So neither a pan nor a new slide breaks a shot.
     """
     before, after, live = (part_of(picture, pane) for picture in (before, after, live))
     old, new = _edges(before), _edges(after)
     found = [_correlation(old, new), _correlation(old[live], new[live]) if live.any() else 0]
-    if min(after.shape) >= 32:
-        pair = (cv2.convertScaleAbs(p, alpha=128 / (p.mean() + 1)) for p in (after, before))
+    if max(found) < CUT_CONTINUITY and min(after.shape) >= 32:
+        pair = (cv2.convertScaleAbs(p, alpha=128 / float(p.mean() + 1)) for p in (after, before))
         follower = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         follower.setFinestScale(1)
         flow = follower.calc(*pair, None)  # type: ignore[call-overload]
         flow += np.moveaxis(np.indices(after.shape)[::-1], 0, -1)
         followed = cv2.remap(old, flow[..., 0], flow[..., 1], cv2.INTER_LINEAR)
         found.append(_correlation(np.asarray(followed, np.float32), new))
-    return max(found)
+    return max(found) >= CUT_CONTINUITY
 
 
 def edge_correlation(before: Floats, after: Floats, within: Flags | None = None) -> float:
@@ -101,7 +102,8 @@ def sharpest_change(frames: Iterable[Frame], box: Box) -> int | None:
 
 
 def _changed(before: Floats, after: Floats) -> Flags:
-    gain = np.median((after[::8, ::8] + 1) / (before[::8, ::8] + 1))
+    gains = np.sort((after[::8, ::8] + 1) / (before[::8, ::8] + 1), axis=None)
+    gain = (gains[(len(gains) - 1) // 2] + gains[len(gains) // 2]) / 2  # np.median is far slower.
     return np.asarray(np.abs(np.minimum(before * gain, 255) - after) > NOISE_LEVELS)
 
 
@@ -117,14 +119,15 @@ def _correlation(a: Floats, b: Floats) -> float:
     return float((a * b).mean() / np.sqrt(((a * a).mean() + blank) * ((b * b).mean() + blank)))
 
 
+@lru_cache(16)
+def _grid(height: int, width: int) -> Floats:
+    points = np.meshgrid(np.linspace(4, width - 5, 10), np.linspace(4, height - 5, 7))
+    return np.stack(points, axis=-1, dtype=np.float32).reshape(-1, 2)
+
+
 def _camera_motion(before: Floats, after: Floats) -> Floats | None:
     """The shift, turn and zoom that much of the picture shares, if there is one."""
-    height, width = before.shape
-    grid = (
-        np.stack(np.meshgrid(np.linspace(4, width - 5, 10), np.linspace(4, height - 5, 7)), axis=-1)
-        .reshape(-1, 2)
-        .astype(np.float32)
-    )
+    grid = _grid(*before.shape)
     relit = cv2.convertScaleAbs(before, alpha=float((after.mean() + 1) / (before.mean() + 1)))
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
         relit, after.astype(np.uint8), grid, grid.copy(), winSize=(9, 9), minEigThreshold=1e-3

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lectrack.tracking.identity import paths
-from lectrack.tracking.identity.segments import split
+from lectrack.tracking.identity.segments import ALONE, AT_CROSSING, split
 from lectrack.tracking.logistic import chance
 from lectrack.tracking.shots.timeline import Timeline
 from tests.tracking.cast import CLOSE_UP, RATE, STANDING, Cast, clothes, seat
@@ -27,6 +27,36 @@ def test_a_look_alike_who_takes_turns_with_the_teacher_is_somebody_else(unlike):
         cast.add("t", TEACHER, start, start + 50).add("twin", twin, start + 60, start + 90)
         cast.add("s", visitor, start + 100, start + 120)
     assert cast.tracked() == cast.of("t")
+
+
+@pytest.mark.parametrize("distance", [0.027, 0.028, 0.029])
+def test_a_look_alike_does_not_join_along_with_the_teachers_first_return(distance):
+    later, twin = clothes(TEACHER, 0.025), clothes(TEACHER, distance)
+    cast = Cast(400).add("t", TEACHER, 0, 60).add("t", later, 130, 180).add("t", later, 260, 310)
+    for start in (65, 195, 325):
+        cast.add("twin", twin, start, start + 25).add("s", STRANGER, start + 35, start + 55)
+    assert cast.tracked() == cast.of("t")
+
+
+@pytest.mark.parametrize(("missed", "cost"), [(True, AT_CROSSING), (False, ALONE)])
+def test_a_change_of_look_is_a_likely_exchange_only_after_going_unseen(missed, cost):
+    before, after = Cast(40).add("a", TEACHER, 0, 18).add("b", STRANGER, 20, 40).tracklets
+    before.misses += [before.last.frame] * missed
+    before.points += after.points
+    before.observations += after.observations
+    assert split([before], Timeline(last=199))[1].entry_cost == cost
+
+
+def test_a_teacher_whose_look_changes_in_view_is_not_their_own_look_alike():
+    dimmed, cast = clothes(TEACHER, 0.05), Cast(400)
+    cast.add("t", TEACHER, 0, 60).add("t", TEACHER, 100, 160).add("t", TEACHER, 200, 230)
+    cast.add("t", dimmed, 230, 260).add("t", dimmed, 300, 340)
+    bright, dim = cast.tracklets[2], cast.tracklets.pop(3)
+    bright.crossings.append(bright.last.frame)
+    bright.points += dim.points
+    bright.observations += dim.observations
+    cast.add("s", STRANGER, 70, 90).add("s", STRANGER, 170, 190)
+    assert 4 in cast.tracked()
 
 
 def test_two_like_returns_of_a_lone_teacher_do_not_cancel_each_other():

@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lectrack.geometry import Box
+from lectrack.tracking.identity.segments import split
+from lectrack.tracking.presenters.roles import role_cues
+from lectrack.tracking.shots.timeline import Timeline
 from tests.tracking.cast import CLOSE_UP, STANDING, Cast, clothes, seat
 
 LOOKS = [clothes() for _ in range(6)]
@@ -42,6 +46,18 @@ def test_a_standing_presenter_beats_larger_listeners_who_are_in_view_for_longer(
 def test_half_a_body_at_a_lectern_beyond_the_audience_presents():
     cast = Cast(60).add("t", LOOKS[0], 0, 60, Box(0.7, 0.2, 0.08, 0.1), walks=False)
     assert audience(cast).tracked() == [0]
+
+
+def test_a_listener_who_stood_out_for_a_moment_does_not_present():
+    cast = audience(Cast(60), count=3)
+    for listener in cast.tracklets:
+        listener.coasted_seconds = listener.seconds
+        listener.motions[1:] = [it._replace(deformation=None) for it in listener.motions[1:]]
+    cast.tracklets[0].coasted_seconds -= 3
+    segments = split(cast.tracklets, Timeline(last=299))
+    rigid = role_cues(segments, Timeline(last=299), np.arange(300) / 5)["rigid"]
+    assert rigid == pytest.approx([0.4, 0.5, 0.5], abs=0.02)
+    assert cast.tracked() == []
 
 
 def test_a_film_above_the_teacher_is_not_the_teacher():

@@ -183,6 +183,43 @@ def test_somebody_who_walks_in_and_behind_the_teacher_within_one_window_is_seen(
         assert len(running.scan.tracklets) == 2
 
 
+def test_the_tracker_stands_in_for_the_detector_on_a_lone_teacher():
+    stage = Stage(45, [teacher := Actor(RED, [(0, 40), (20, 230), (45, 60)])])
+    (tracklet,) = scanned(stage, model := Colours())
+    assert sum(model.batches) == 4  # Twice at the start, and then every 15 s.
+    assert min(iou(p.box.scaled(WIDTH), teacher.box(p.time)) for p in tracklet.points) > 0.6
+
+
+@pytest.mark.parametrize("score", [0.0, 0.4])
+def test_the_detector_is_asked_when_the_tracker_is_unsure(score):
+    class Unsure(Colours):
+        def propose(self, image, around, first, latest):
+            return Detections(np.array([around]), np.array([score]))
+
+    (tracklet,) = scanned(Stage(14, [Actor(RED, [(0, 40), (14, 230)])]), Unsure())
+    assert tracklet.seconds > 13
+    assert all(point.detected for point in tracklet.points if point.observed)
+
+
+def test_somebody_who_enters_between_two_regular_detections_is_found_at_once():
+    guest = Actor(GREEN, [(0, OFF_LEFT), (18, OFF_LEFT), (20, 30), (28, 60)])
+    _, second = scanned(Stage(28, [Actor(RED, [(0, 220)]), guest]))
+    assert second.first.time < 19.5
+
+
+def test_somebody_lost_in_mid_frame_is_watched_for_beside_whoever_stays():
+    hidden = Actor(GREEN, [(0, 175)], top=45, width=20, height=50, unseen=(16, 22))
+    found = scanned(Stage(29, [Actor(RED, [(0, 100)], width=70, height=120), hidden]))
+    assert 22 <= max(tracklet.first.time for tracklet in found) < 25.5
+
+
+def test_standing_still_is_not_going_unseen():
+    still = Actor(RED, [(0, 100)], still=True)
+    assert [it.misses for it in scanned(Stage(8, [still]))] == [[]]
+    (blinking,) = scanned(Stage(8, [Actor(RED, [(0, 100)], unseen=(3, 3.5))]))
+    assert len(blinking.misses) == 1
+
+
 class Writing(Stage):
     """A slide on which a pen draws."""
 

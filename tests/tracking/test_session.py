@@ -165,13 +165,17 @@ def test_little_is_detected_while_nothing_moves():
     assert sum(model.batches) <= 8
 
 
-def test_detections_are_asked_for_in_batches_and_every_stage_reports_progress():
-    model, shares, by_step = Colours(), [0.0], {}
-    with session(CLASS, model=model, progress=shares.append) as running:
+def test_detections_that_are_sure_to_be_needed_are_asked_for_in_batches():
+    run(Stage(9, [Actor(RED, PACING)], slides=(2, 3)), model=(model := Colours()))
+    assert max(model.batches) > 1
+
+
+def test_every_stage_reports_progress():
+    shares, by_step = [0.0], {}
+    with session(CLASS, progress=shares.append) as running:
         while step := running.next_step:
             running.run_step()
             by_step[step] = shares[-1]
-    assert max(model.batches) > 1
     assert shares == sorted(shares)
     assert (
         0

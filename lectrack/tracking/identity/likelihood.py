@@ -65,12 +65,14 @@ class Likelihood:
         stranger = ((nearest + upper) / OTHER_PERSON - 1).clip(0, 1) * (4 * familiar - 2.6).clip(
             0, 1
         )
-        stranger *= others & ~np.isin(rows.tracklet, rows.tracklet[members])
+        linked = np.isin(rows.tracklet, rows.tracklet[members])
+        stranger *= others & ~linked
         # Where others take the front too, a segment may be a return of one of them.
         rival = np.maximum(beside, stranger**2) * (self._role > role - 2)
         rivals, contested = rival > 0.5, 1 - np.exp(-rows.views @ rival / 5)
         usual = self._usual_distance(members)
-        twin = self._nearest_of(~gallery & self._well_seen, rows.tracklet)
+        # What follows on from the gallery, as when the lights go down, is no look-alike.
+        twin = self._nearest_of(~gallery & self._well_seen & ~(on_path & linked), rows.tracklet)
         # Looking as its own tracklet did beside the person speaks against a segment.
         companion = self._nearest_of(beside, rows.run)
 

@@ -39,7 +39,7 @@ class People:
     def likelihood(self) -> Likelihood:
         return Likelihood(self.segments, self.role)
 
-    def with_segment(self, segment: Segment) -> "People":
+    def with_segment(self, segment: Segment) -> People:
         """With one more at the end, linked to none, who holds the front."""
         return People([*self.segments, segment], np.append(self.role, 0), self._weights)
 
@@ -64,5 +64,11 @@ class People:
                 break
             # The surest go first, so that a look-alike is judged by a gallery that knows more.
             surest = evidence[fresh].max()
-            joined[fresh & (evidence >= min(surest, 0.9**round_ * surest))] = round_
+            fresh &= evidence >= min(surest, 0.9**round_ * surest)
+            # It takes a second tracklet to tell how near the person's returns usually come.
+            strange = fresh & (profiles.tracklet != profiles.tracklet[seed])
+            if strange.any() and np.ptp(profiles.tracklet[joined < ROUNDS]) == 0:
+                first = profiles.tracklet[strange][evidence[strange].argmax()]
+                fresh &= ~strange | (profiles.tracklet == first)
+            joined[fresh] = round_
         return Person(chances, np.bincount(profiles.run, evidence).astype(float)[profiles.run])

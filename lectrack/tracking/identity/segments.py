@@ -32,7 +32,7 @@ class Segment(PointSeries):
     shot: int
     entry_cost: float
     exit_cost: float
-    previous: "Segment | None"
+    previous: Segment | None
     """The segment before it in its tracklet."""
     links: dict[int, float] = field(default_factory=dict)
     """The segments that can come just before it, each with its cost."""
@@ -83,6 +83,7 @@ def _stop_after(tracklet: Tracklet, frame: int) -> tuple[int, float]:
     following = next(it.frame for it in tracklet.observations if it.frame > frame)
     first, stop = bisect_right(frames, frame), bisect_right(frames, following)
     gaps = np.diff([point.time for point in tracklet.points[first - 1 : stop]])
+    gaps *= np.isin(frames[first - 1 : stop - 1], tracklet.misses)
     if gaps.max(initial=0) > COAST_SECONDS / 2:
         return first + int(gaps.argmax()), AT_CROSSING
     return first, ALONE

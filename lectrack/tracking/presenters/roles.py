@@ -12,6 +12,7 @@ import numpy as np
 from lectrack.geometry import Flags, Floats
 from lectrack.tracking.identity.segments import Segment
 from lectrack.tracking.logistic import Cues
+from lectrack.tracking.scan.linker import IDLE_SECONDS
 from lectrack.tracking.scan.prominence import UPRIGHT
 from lectrack.tracking.scan.tracklet import Motion, Tracklet
 from lectrack.tracking.scan.window_match import SIZE_RATIO
@@ -76,6 +77,10 @@ def _behaviour(tracklet: Tracklet, frozen: Flags) -> tuple[float, ...]:
     supple = np.log2(np.percentile(strains, 70) / noise + 0.01) + 0.5 if strains else 0.5
     if supple > 1:  # A few measurements, as of a listener whom somebody passed, show no gestures.
         supple = 1 + (min(supple, 4) - 1) * len(strains) / (len(motions) + 1)
+    if supple > 0.5:  # Nor does a listener hold the front by standing out for a moment.
+        enough = min(IDLE_SECONDS, tracklet.seconds / 2)
+        followed = tracklet.seconds - tracklet.coasted_seconds
+        supple = 0.5 + (supple - 0.5) * (followed / enough if followed < enough else 1)
     return min(2.5 * restless, 1), float(supple), _travel(motions), moving, crowd
 
 

@@ -1,7 +1,7 @@
-"""Closer boxes for the visits on which optical flow kept failing.
+"""Closer boxes for the visits on which the scan kept needing the detector.
 
-Flow fails on the small, the quick and those in a crowd, and the detector's boxes are loose on the
-same people. The learned tracker does better, and costs less than the scan did on such a visit.
+It does for the small, the quick and those in a crowd, and the detector's boxes are loose on the
+same people. The learned tracker does better.
 """
 
 from collections.abc import Callable
@@ -20,12 +20,12 @@ from lectrack.tracking.templates import TemplateTracker
 from lectrack.video.base import Video
 
 HARD_RATE = 1.5
-"""Detections a second. Where flow does well, there is one in three seconds."""
+"""Detections a second. A lone presenter needs about one in five seconds."""
 
 
 def is_hard(visit: list[Point]) -> bool:
     seconds = visit[-1].time - visit[0].time
-    return seconds > COAST_SECONDS and sum(it.observed for it in visit) > HARD_RATE * seconds
+    return seconds > COAST_SECONDS and sum(it.detected for it in visit) > HARD_RATE * seconds
 
 
 @dataclass

@@ -25,7 +25,7 @@ class Visit:
     """Each score is the chance that the box is on the presenter."""
     shot: int
 
-    def leads_to(self, other: "Visit", timeline: Timeline) -> bool:
+    def leads_to(self, other: Visit, timeline: Timeline) -> bool:
         """Whether the presenter can be taken to have stayed in view from this to the other."""
         last, first = self.points[-1], other.points[0]
         leaving = cut_off(last.box, timeline.pane_of(last.frame, last.box))

@@ -4,12 +4,12 @@ import numpy as np
 
 from lectrack.geometry import Box, Flags, Floats, intersection
 from lectrack.tracking.scan.boundary import LEAVING_SHARE, in_band, share_in_pane
-from lectrack.tracking.scan.flow import stirring, velocity
-from lectrack.tracking.scan.observer import SAME_IOU, ZOOM
+from lectrack.tracking.scan.flow import motion_beside, stirring, velocity, within_reach
+from lectrack.tracking.scan.observer import SAME_IOU, ZOOM, is_tiny
 from lectrack.tracking.scan.prominence import standing_out
 from lectrack.tracking.scan.window_match import OTHER_PERSON, SIZE_RATIO, SURE_MATCH, WindowMatch
 from lectrack.tracking.shots.panes import blobs, whole_frame
-from lectrack.tracking.shots.samples import SAMPLE_SECONDS
+from lectrack.tracking.shots.samples import SAMPLE_SECONDS, Sample
 from lectrack.video.changes import part_of
 
 CROSSING = 0.25
@@ -26,20 +26,17 @@ def sample_in_doubt(match: WindowMatch) -> int | None:
     """The sample between the window's ends on which to detect next, unless all is clear."""
     window, last = match.window, len(match.window) - 1
     followed = np.array([tracklet.followed for tracklet in match.tracklets], bool)
-    # A picture on a new slide changes its box once; somebody who walks in does so all the way.
-    prominent = standing_out(match.found.detections.xywh)[match.newcomers]
-    walked_in = stirring(window, match.backwards[match.newcomers]).sum(axis=1) > 1
-    arrivals = np.compress(walked_in & prominent, match.newcomers).tolist()
-    if sum(match.walking & followed) + len(arrivals) >= CROWD and followed.any():
+    arrived = arrivals(match)
+    if sum(match.walking & followed) + len(arrived) >= CROWD and followed.any():
         return (last + 1) // 2
     for row in np.flatnonzero(followed & match.moving).tolist():
         tracklet = match.tracklets[row]
         if row not in match.pairs:
             if split := _exit(match.forwards[row], np.array(tracklet.velocity), tracklet.pane):
                 return split
-        elif _unsure(match, row, arrivals):
+        elif _unsure(match, row, arrived):
             return (last + 1) // 2
-    for column in arrivals:
+    for column in arrived:
         path, pane = (
             match.backwards[column],
             match.found.pane_of(match.found.detections.box(column)),
@@ -49,10 +46,34 @@ def sample_in_doubt(match: WindowMatch) -> int | None:
     return None
 
 
+def arrivals(match: WindowMatch) -> list[int]:
+    """The newcomers who stand out, and who came on foot."""
+    # A picture on a new slide changes its box once; somebody who walks in does so all the way.
+    prominent = standing_out(match.found.detections.xywh)[match.newcomers]
+    walked_in = stirring(match.window, match.backwards[match.newcomers]).sum(axis=1) > 1
+    return [*np.compress(walked_in & prominent, match.newcomers).tolist()]
+
+
+def somebody_may_have_come(match: WindowMatch, searching: bool) -> bool:
+    """Whether the detector is needed, though the tracker has found everybody who is known.
+
+    It is when motion is left over. In a search, a pan or a slight stir is enough.
+    """
+    window = match.window
+    if searching and (any(it.change.panning for it in window[1:]) or place_in_doubt(match, True)):
+        return True
+    # An audience may fill the picture, so only those who are followed explain motion beside them.
+    followed = np.array([tracklet.followed for tracklet in match.tracklets], bool)
+    arrived = [match.pairs[row] for row in np.flatnonzero(followed).tolist() if row in match.pairs]
+    wide = np.vstack([match.forwards[followed], match.backwards[arrived]])
+    steps = motion_beside(window, np.vstack([within_reach(wide), match.forwards[~followed]]))
+    return sum(int(changed.sum()) > least_pixels(window[0]) for changed in steps) >= BRIEFEST_VISIT
+
+
 def sample_with_boundary_motion(match: WindowMatch) -> int | None:
     """Boundary search: where somebody may have come and gone between the window's ends."""
     counts = [in_band(changed, match.found.pane) for changed in match.unexplained[:-1]]
-    busy = np.flatnonzero(np.greater(counts, _least_pixels(match)))
+    busy = np.flatnonzero(np.greater(counts, least_pixels(match.window[0])))
     return 1 + int(busy[len(busy) // 2]) if len(busy) >= BRIEFEST_VISIT else None
 
 
@@ -63,7 +84,7 @@ def stranger_comes_near(match: WindowMatch) -> bool:
     """
     paths = match.forwards[np.array([tracklet.followed for tracklet in match.tracklets], bool)]
     return any(
-        part_of(changed, Box(x - h, y, w + 2 * h, h)).sum() > _least_pixels(match)
+        part_of(changed, Box(x - h, y, w + 2 * h, h)).sum() > least_pixels(match.window[0])
         for step, changed in enumerate(match.unexplained, 1)
         for x, y, w, h in paths[:, step].tolist()
     )
@@ -76,7 +97,7 @@ def place_in_doubt(match: WindowMatch, searching: bool) -> Box | None:
         box
         for row, tracklet in enumerate(match.tracklets)
         if tracklet.followed
-        and (row not in match.pairs or tracklet.box.h < frame.h / ZOOM / 3)
+        and (row not in match.pairs or is_tiny(tracklet.box, match.window[0]))
         and share_in_pane(box := Box.of(match.forwards[row, -1]), tracklet.pane) > LEAVING_SHARE
     ]
     if searching and len(match.window) > 2:
@@ -99,8 +120,9 @@ def crosses(a: Floats, b: Floats) -> Flags:
     return np.asarray(alike & (intersection(a, b) > CROSSING * smaller))
 
 
-def _least_pixels(match: WindowMatch) -> float:
-    return float(SMALLEST * match.window[0].thumbnail.shape[0]) ** 2
+def least_pixels(sample: Sample) -> float:
+    """How many pixels of the thumbnail a person's motion changes."""
+    return float(SMALLEST * sample.thumbnail.shape[0]) ** 2
 
 
 def _exit(path: Floats, speed: Floats, pane: Box) -> int:

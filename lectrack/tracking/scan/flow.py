@@ -5,10 +5,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from lectrack.geometry import Box, Flags, Floats, Image
+from lectrack.geometry import Box, Flags, Floats
 from lectrack.models.crops import crop
 from lectrack.tracking.shots.samples import GREY_WIDTH, Sample
-from lectrack.video.changes import part_of
+from lectrack.video.changes import THUMBNAIL_WIDTH, part_of
 
 BODY_GRID = np.mgrid[0.25:0.75:4j, 0.1:0.7:7j].reshape(2, -1).T
 """The points to follow, as fractions of a box: head and trunk, without arms or background."""
@@ -40,7 +40,7 @@ def carry(window: list[Sample], xywh: Floats, speeds: Floats, backwards: bool = 
         speeds[~moving] = 0
         if moving.any():
             guess = camera + speeds[moving] * seconds
-            moves = _median_flow(source.grey, target.grey, boxes[moving], guess)
+            moves = _median_flow(source, target, boxes[moving], guess)
             speeds[moving] = (moves - camera) / seconds
         path[:, step, :2] = boxes[:, :2] + camera + speeds * seconds
     return path[:, ::-1] if backwards else path
@@ -74,6 +74,23 @@ def stirring(window: list[Sample], paths: Floats) -> Flags:
     """For each path and step, whether anything moved in the box."""
     shares = [sample.change.share_in(paths[:, step]) for step, sample in enumerate(window[1:])]
     return np.reshape(shares, (len(window) - 1, len(paths))).T >= MOVING_SHARE
+
+
+def within_reach(xywh: Floats) -> Floats:
+    """Where people's arms and shadows may move."""
+    corner, size = xywh[..., :2], xywh[..., 2:]
+    return np.concatenate([corner - size * (1 / 2, 1 / 8), size * (2, 1.25)], axis=-1)
+
+
+def motion_beside(window: list[Sample], paths: Floats) -> list[Flags]:
+    """For each step, the pixels of a resting camera's picture that changed outside every path."""
+    steps, filmed = [], window[0].filmed | window[-1].filmed
+    for step, sample in enumerate(window[1:], 1):
+        changed = sample.change.changed & filmed & (not sample.change.panning)
+        for box in paths[:, step].tolist() if changed.any() else ():
+            part_of(changed, Box(*box))[:] = False
+        steps.append(changed)
+    return steps
 
 
 def restless(window: list[Sample], path: Floats) -> Flags:
@@ -135,9 +152,9 @@ def deformation(window: list[Sample], path: Floats) -> float | None:
     return float(np.percentile(strays, 80)) / side
 
 
-def _median_flow(source: Image, target: Image, xywh: Floats, guess: Floats) -> Floats:
+def _median_flow(source: Sample, target: Sample, xywh: Floats, guess: Floats) -> Floats:
     """How far each box moves, or else its guess."""
-    height, width = source.shape
+    height, width = source.grey.shape
     boxes = np.array([Box(*box).clipped(width, height) for box in (xywh * width).tolist()])
     points = boxes[:, None, :2] + BODY_GRID * boxes[:, None, 2:]
     usable = _unshared(points, boxes) & (boxes[:, 2:].min(axis=1) >= 2)[:, None]
@@ -150,18 +167,20 @@ def _median_flow(source: Image, target: Image, xywh: Floats, guess: Floats) -> F
     return moves
 
 
-def _flow_in(source: Image, target: Image, starts: Floats, hope: Floats, box: Box) -> Floats:
+def _flow_in(source: Sample, target: Sample, starts: Floats, hope: Floats, box: Box) -> Floats:
     """The flow of those points that can be followed."""
     scale = min(BODY_PIXELS / box.h, 1.0)
     reach = REACH * max(box.h, BODY_PIXELS * REACH)
-    left, top = max(int(box.x - reach), 0), max(int(box.y - reach / 2), 0)
-    region = np.s_[top : int(box.y + box.h + reach / 2), left : int(box.x + box.w + reach)]
-    method = cv2.INTER_AREA if scale < 0.4 else cv2.INTER_LINEAR
-    before, after = (
-        cv2.resize(image[region], None, fx=scale, fy=scale, interpolation=method)
-        for image in (source, target)
-    )
-    starts, ends = _lucas_kanade(before, after, (starts - (left, top)) * scale, hope * scale)
+    # Somebody large is cut out of the thumbnail, whose pixels are averaged already.
+    step = GREY_WIDTH // THUMBNAIL_WIDTH if scale <= THUMBNAIL_WIDTH / GREY_WIDTH else 1
+    around = Box(box.x - reach, box.y - reach / 2, box.w + 2 * reach, box.h + reach)
+    x, y, w, h = around.scaled(1 / step)
+    left, top = max(int(x), 0), max(int(y), 0)
+    region, zoom = np.s_[top : int(y + h), left : int(x + w)], scale * step
+    parts = ((it.thumbnail if step > 1 else it.grey)[region] for it in (source, target))
+    before, after = (cv2.resize(it.astype(np.uint8), None, fx=zoom, fy=zoom) for it in parts)
+    corner = left * step, top * step
+    starts, ends = _lucas_kanade(before, after, (starts - corner) * scale, hope * scale)
     return np.asarray((ends - starts) / scale)
 
 
@@ -185,5 +204,7 @@ def _lucas_kanade(
 
 def _unshared(points: Floats, boxes: Floats) -> Flags:
     """The points that lie in no box but their own, and so cannot be on somebody else."""
+    if len(boxes) == 1:
+        return np.ones(points.shape[:2], bool)
     offset = points[:, :, None] - boxes[:, :2]
     return np.asarray(((offset >= 0) & (offset <= boxes[:, 2:])).all(axis=-1).sum(axis=-1) <= 1)

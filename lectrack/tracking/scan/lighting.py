@@ -27,7 +27,7 @@ class Lighting:
     """The mean and the deviation of the camera's pixels on each opponent axis, once relit."""
 
     @classmethod
-    def of(cls, sample: Sample) -> "Lighting":
+    def of(cls, sample: Sample) -> Lighting:
         pixels = _camera_pixels(sample)
         return cls(sample.thumbnail, _brightness(sample), _moments(pixels * _gain(pixels)))
 

@@ -36,7 +36,9 @@ class Found:
     lighting: Lighting | None = None
     zoomed: bool = False
     """Whether they include those of a second look."""
-    _seen: dict[int, Observation] = field(default_factory=dict)
+    located: bool = False
+    """Whether the learned tracker gave them, in place of the detector."""
+    _seen: dict[int, Observation] = field(default_factory=dict, init=False)
 
     @property
     def sure(self) -> list[int]:
@@ -82,7 +84,7 @@ class Observer:
         """On each of several whole frames, detected in one batch."""
         batch = self.detector.detect([sample.rgb for sample in samples])
         return [
-            self._tidied(sample, pane, detections.xywh / sample.rgb.shape[1], detections.score)
+            self.tidied(sample, pane, detections.xywh / sample.rgb.shape[1], detections.score)
             for sample, pane, detections in zip(samples, panes, batch, strict=True)
         ]
 
@@ -109,11 +111,11 @@ class Observer:
             < SAME_IOU / 2
         )
         xywh, score = np.vstack([coarse.xywh[apart], xywh]), np.append(coarse.score[apart], score)
-        more = self._tidied(sample, found.pane, xywh, score)
+        more = self.tidied(sample, found.pane, xywh, score)
         more.lighting, more.zoomed = found.lighting, True
         return more
 
-    def _tidied(self, sample: Sample, pane: Box, xywh: Floats, score: Floats) -> Found:
+    def tidied(self, sample: Sample, pane: Box, xywh: Floats, score: Floats) -> Found:
         order, frame = np.argsort(-score, kind="stable"), whole_frame(sample.grey)
         xywh = np.reshape([Box(*box).clipped(*frame[2:]) for box in xywh[order].tolist()], (-1, 4))
         keep = (xywh[:, 2:] > 0).all(axis=1) & ~_repeats(xywh, score[order])
@@ -121,6 +123,11 @@ class Observer:
         for row in found.detections.xywh:
             row[:] = completed(Box.of(row), found.pane_of(Box.of(row)))
         return found
+
+
+def is_tiny(box: Box, sample: Sample) -> bool:
+    """Too small for the networks in the usual picture."""
+    return box.h < whole_frame(sample.grey).h / ZOOM / 3
 
 
 def _repeats(xywh: Floats, score: Floats) -> Flags:

@@ -13,6 +13,7 @@ from lectrack.tracking.scan.boundary import at_boundary, cut_off
 from lectrack.tracking.scan.deepsort import rejoin
 from lectrack.tracking.scan.lighting import Lighting
 from lectrack.tracking.scan.linker import IDLE_SECONDS, Linker, Scene
+from lectrack.tracking.scan.locator import Locator
 from lectrack.tracking.scan.observer import Found, Observer
 from lectrack.tracking.scan.prominence import UPRIGHT
 from lectrack.tracking.scan.tracklet import Tracklet
@@ -40,8 +41,6 @@ class Scan:
     """Theirs."""
     judged: int = -1
     """The sample on which candidates were last compared with them."""
-    searched: float = -IDLE_SECONDS
-    """When it last searched while following."""
     finished: bool = False
 
     @property
@@ -80,7 +79,7 @@ class Scanner:
     ) -> None:
         self._video, self._scan, self._progress = video, scan, progress
         self._observer, self._networks = observer, networks
-        self._linker = Linker(scan.scene, observer)
+        self._linker = Linker(scan.scene, observer, Locator(networks.tracker, observer))
         self._reader = WindowReader(video, scan.timeline.last, scan.memory)
         self._latest = self._reader.last
         self._ready: deque[tuple[Window, dict[int, Found]]] = deque()
@@ -92,7 +91,7 @@ class Scanner:
         """Until whoever holds the front is lost."""
         scan, lead, until = self._scan, self._scan.lead_in_view, self._now + STEP_SECONDS
         assert lead and scan.templates
-        while self._now < until and self._advance(searching=self._search_is_due(lead)):
+        while self._now < until and self._advance(lead):
             if not scan.lead_in_view:
                 if scan.timeline.shot_of(lead.last.frame) < len(scan.timeline.cuts):
                     return "cut"
@@ -101,14 +100,14 @@ class Scanner:
                 scan.lead = None
                 return "a picture"
             seen = lead.observations[-1]
-            if seen.frame == scan.timeline.last and seen.quality > 0.5:
+            if seen.frame == scan.timeline.last and lead.last.detected and seen.quality > 0.5:
                 self._networks.update(scan.templates, self._latest.rgb, lead.box)
         return "end of the video" if scan.finished else "in view"
 
     def search(self) -> str:
         """Until somebody who stands out is wholly in view."""
         until = self._now + STEP_SECONDS
-        while self._now < until and self._advance(searching=True):
+        while self._now < until and self._advance(None):
             if self._scan.candidates:
                 return "a candidate"
         return "end of the video" if self._scan.finished else "not in view"
@@ -136,15 +135,8 @@ class Scanner:
         scan.lead = lead.id
         return f"{'back' if returned else 'in view'} since {lead.first.time:.1f} s"
 
-    def _search_is_due(self, lead: Tracklet) -> bool:
-        """Somebody seated may be a listener, so now and then look for a presenter far behind."""
-        waited = self._now - self._scan.searched >= IDLE_SECONDS
-        if due := waited and lead.box.h < UPRIGHT * lead.box.w:
-            self._scan.searched = self._now
-        return due
-
-    def _advance(self, searching: bool) -> bool:
-        """Take in one window, unless the video has ended."""
+    def _advance(self, lead: Tracklet | None) -> bool:
+        """Take in one window, unless the video has ended. With no lead in view, it searches."""
         scan = self._scan
         if not self._ready:
             self._read_batch()
@@ -155,15 +147,17 @@ class Scanner:
         window, found = self._ready.popleft()
         samples = window.samples
         linked = samples[:-1] if window.opens_a_shot else samples
-        passed_over = len(linked) - 1 not in found and not all(it.still for it in linked[1:])
-        if passed_over and scan.scene.live:  # Those who are known are followed on graphics too.
-            (found[len(linked) - 1],) = self._observer.detect(linked[-1:], [window.layouts[0].pane])
+        pane, at_end = window.layouts[0].pane, found.get(len(linked) - 1)
+        # Those who are known are followed on graphics too.
+        busy = not all(it.still for it in linked[1:]) if scan.scene.live else _filmed_motion(linked)
         for people in found.values():
             people.lighting = scan.lighting
-        if len(linked) - 1 in found and len(linked) > 1:
-            self._linker.cover(linked, found[len(linked) - 1], searching)
+        # Somebody seated may be a listener, so now and then look for a presenter far behind.
+        searching = lead is None or (at_end is not None and lead.box.h < UPRIGHT * lead.box.w)
+        if len(linked) > 1 and (busy or at_end):
+            self._linker.cover(linked, at_end, pane, scan.lighting, searching)
         elif len(linked) > 1:
-            self._linker.hold(linked, window.layouts[0].pane)
+            self._linker.hold(linked, pane)
         if window.opens_a_shot:
             self._linker.restart(found[len(samples) - 1])
         window.add_to(scan.timeline)
@@ -183,7 +177,7 @@ class Scanner:
             self._ready.append((window, found))
             held += len(samples)
             end = len(samples) - 1 - window.opens_a_shot
-            if _may_show_somebody(samples[: end + 1]):
+            if end > 0 and _detection_is_due(samples[: end + 1]):
                 wanted.append((found, end, samples[end], window.layouts[0].pane))
             if window.opens_a_shot:
                 wanted.append((found, end + 1, samples[-1], window.layouts[-1].pane))
@@ -196,10 +190,16 @@ class Scanner:
         return float(self._video.info.times[self._scan.timeline.last])
 
 
-def _may_show_somebody(samples: list[Sample]) -> bool:
-    """Whether anything moved. Where that is only graphics, it is so every `IDLE_SECONDS`."""
+def _detection_is_due(samples: list[Sample]) -> bool:
+    """It is every `IDLE_SECONDS`, unless nothing moves."""
+    first, last = (it.frame.time // IDLE_SECONDS for it in (samples[0], samples[-1]))
+    return first != last and not all(sample.still for sample in samples[1:])
+
+
+def _filmed_motion(samples: list[Sample]) -> bool:
+    """Whether anything moved but graphics, and the photographs that scroll with them."""
     if not (moved := [sample.change.changed for sample in samples[1:] if not sample.still]):
         return False
-    first, last = samples[0], samples[-1]
-    due = first.frame.time // IDLE_SECONDS != last.frame.time // IDLE_SECONDS
-    return due or bool(last.filmed.all() or (np.any(moved, axis=0) & last.filmed).any())
+    filmed = samples[-1].filmed
+    scrolled = any(sample.change.panning for sample in samples[1:])
+    return bool(filmed.all() or (not scrolled and (np.any(moved, axis=0) & filmed).any()))

@@ -20,6 +20,8 @@ class Point(NamedTuple):
     score: float
     observed: bool
     """A network found the box on this frame; optical flow carried the others."""
+    detected: bool = False
+    """That network was the detector, and not the learned tracker."""
 
 
 def box_at(points: list[Point], time: float) -> Box:
@@ -95,8 +97,14 @@ class Tracklet(PointSeries):
     """The frames after which it may have changed hands: it met somebody."""
     leaps: list[int] = field(default_factory=list)
     """The frames after which its size leapt."""
+    misses: list[int] = field(default_factory=list)
+    """The frames after which it was looked for in vain, before it was found again."""
     followed: bool = False
     """Whether it is followed closely just now, as somebody who stands out."""
+    coasted_seconds: float = 0.0
+    """For how long it was not."""
+    template: Array | None = None
+    """For the learned tracker, while the tracklet lasts."""
     continues: int | None = None
     """The earlier tracklet that DeepSORT takes for the same person."""
     backtracked: list[tuple[int, float]] = field(default_factory=list)

@@ -9,13 +9,21 @@ from functools import cached_property
 
 import numpy as np
 
-from lectrack.geometry import Box, Flags, Floats, iou
-from lectrack.tracking.scan.flow import camera_path, carry, centres, coast, stirring, velocity
+from lectrack.geometry import Flags, Floats, iou
+from lectrack.tracking.scan.flow import (
+    camera_path,
+    carry,
+    centres,
+    coast,
+    motion_beside,
+    stirring,
+    velocity,
+    within_reach,
+)
 from lectrack.tracking.scan.matching import match, mean_iou
 from lectrack.tracking.scan.observer import Found
 from lectrack.tracking.scan.tracklet import Tracklet
 from lectrack.tracking.shots.samples import Sample
-from lectrack.video.changes import part_of
 
 FAR_MATCH, NEAR_MATCH = 0.35, 0.15
 """The least mean IoU of a match across several samples, and across one."""
@@ -49,15 +57,11 @@ class WindowMatch:
         found: Found,
         forwards: Floats | None = None,
         backwards: Floats | None = None,
-    ) -> "WindowMatch":
+    ) -> WindowMatch:
         """Paths that a longer window has worked out already can be passed in."""
         seated = np.array([not tracklet.followed for tracklet in tracklets], bool)
         if forwards is None:
-            boxes, velocities = _motion(tracklets)
-            seen = np.array([t.last.frame == window[0].frame.index for t in tracklets], bool)
-            seen &= ~seated
-            forwards = coast(window, boxes, velocities * ~seated[:, None])
-            forwards[seen] = carry(window, boxes[seen], velocities[seen])
+            forwards = forward_paths(window, tracklets)
         if backwards is None:
             boxes = found.detections.xywh
             guesses = np.zeros((len(boxes), 2))
@@ -128,13 +132,7 @@ class WindowMatch:
     def unexplained(self) -> list[Flags]:
         """For each step, the pixels that changed away from every path."""
         paths = np.vstack([self.forwards, self.backwards[self.found.sure]])
-        steps = []
-        for step, sample in enumerate(self.window[1:], 1):
-            changed = sample.change.changed & (not sample.change.panning)
-            for x, y, w, h in paths[:, step].tolist() if changed.any() else ():
-                part_of(changed, Box(x - w / 2, y - h / 8, 2 * w, 1.25 * h))[:] = False
-            steps.append(changed)
-        return steps
+        return motion_beside(self.window, within_reach(paths))
 
     def path(self, row: int) -> Floats:
         """Of a matched tracklet. Each way is bent to meet its far end, and trusted near its own."""
@@ -144,6 +142,16 @@ class WindowMatch:
         forwards_bent = forwards + late * (backwards[-1] - forwards[-1])
         backwards_bent = backwards + (1 - late) * (forwards[0] - backwards[0])
         return np.asarray((1 - late) * forwards_bent + late * backwards_bent)
+
+
+def forward_paths(window: list[Sample], tracklets: list[Tracklet]) -> Floats:
+    """Flow carries those who are followed and were seen on the first sample. Others coast."""
+    boxes, velocities = _motion(tracklets)
+    followed = np.array([tracklet.followed for tracklet in tracklets], bool)
+    seen = followed & np.array([t.last.frame == window[0].frame.index for t in tracklets], bool)
+    paths = coast(window, boxes, velocities * followed[:, None])
+    paths[seen] = carry(window, boxes[seen], velocities[seen])
+    return paths
 
 
 def _motion(tracklets: list[Tracklet]) -> tuple[Floats, Floats]:

@@ -15,6 +15,8 @@ SHADING = 0.12
 """A camera's picture has soft shading, away from any edge, on at least this share of it."""
 BORDER_SHARE = 0.7
 """The share of a pane's side along which flat colour must meet something else."""
+BORDER_ROWS = 64
+"""A side is examined in this many places at most."""
 
 
 def whole_frame(picture: np.ndarray) -> Box:
@@ -85,8 +87,8 @@ def _borders(rows: Image, start: int, stop: int) -> tuple[int, int]:
     length = rows.shape[1]
     if length < 16 or not len(rows):
         return 0, length
-    pixels = rows.astype(np.int16)
-    colour = np.median(pixels, axis=0)
+    pixels = rows[:: 1 + len(rows) // BORDER_ROWS].astype(np.int16)
+    colour = np.sort(pixels, axis=0)[len(pixels) // 2]
 
     def share_like(own: slice, other: slice) -> np.ndarray:
         return np.asarray((np.abs(pixels[:, other] - colour[own]) <= FLAT_LEVELS).mean(axis=0))

@@ -16,7 +16,7 @@ from lectrack.tracking.shots.panes import FLAT_LEVELS, find_pane, shows_graphics
 from lectrack.tracking.shots.samples import SAMPLE_SECONDS, Sample, samples_from
 from lectrack.tracking.shots.timeline import Cut, Layout, Pause, Timeline
 from lectrack.video.base import Video
-from lectrack.video.changes import CUT_CONTINUITY, NOISE_LEVELS, compare, continuity, part_of
+from lectrack.video.changes import NOISE_LEVELS, compare, continues, part_of
 
 WINDOW_SAMPLES = 16
 """A window ends after this many samples in which something moved, or thrice as many in all."""
@@ -37,7 +37,7 @@ class Memory:
     """The thumbnail before a dissolve, if one is under way."""
 
     @classmethod
-    def at(cls, sample: Sample) -> "Memory":
+    def at(cls, sample: Sample) -> Memory:
         return cls(whole_frame(sample.grey), np.zeros_like(sample.thumbnail), sample.thumbnail)
 
     @property
@@ -174,7 +174,7 @@ class WindowReader:
         if part_of(np.abs(before - after) > NOISE_LEVELS, pane).mean() < CUT_SHARE:
             return False
         live = cv2.dilate(self._memory.live.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        return continuity(before, after, pane, live) < CUT_CONTINUITY
+        return not continues(before, after, pane, live)
 
     def _pause(self, before: Sample, after: Sample) -> list[Pause]:
         pane, change = self._memory.pane, after.change

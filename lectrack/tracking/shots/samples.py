@@ -28,7 +28,7 @@ class Sample:
     """From the sample before it in its window."""
 
     @classmethod
-    def of(cls, frame: Frame) -> "Sample":
+    def of(cls, frame: Frame) -> Sample:
         grey = frame.grey(GREY_WIDTH)
         if (gain := int(_gain(grey, 99))) > 1:
             grey = np.asarray(cv2.convertScaleAbs(grey, alpha=gain))
