@@ -48,7 +48,7 @@ def test_a_change_of_look_is_a_likely_exchange_only_after_going_unseen(missed, c
 
 
 def test_a_teacher_whose_look_changes_in_view_is_not_their_own_look_alike():
-    dimmed, cast = clothes(TEACHER, 0.05), Cast(400)
+    dimmed, cast = clothes(TEACHER, 0.024), Cast(400)
     cast.add("t", TEACHER, 0, 60).add("t", TEACHER, 100, 160).add("t", TEACHER, 200, 230)
     cast.add("t", dimmed, 230, 260).add("t", dimmed, 300, 340)
     bright, dim = cast.tracklets[2], cast.tracklets.pop(3)

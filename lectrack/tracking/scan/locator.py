@@ -131,7 +131,7 @@ class Locator:
         """Somebody who has turned since their template is looked for again, as last seen."""
         assert person.template is not None
         box, score = self._search(sample, person.box, person.template, person.template)
-        if person.last_seen and ABSENT / 2 < score and not _convincing(box, score, person.box):
+        if person.last_seen and score > ABSENT / 2 and not _convincing(box, score, person.box):
             latest = self._encoded(*person.last_seen)
             box, score = self._search(sample, person.box, person.template, latest)
         return box if _convincing(box, score, person.box) else None, score
