@@ -213,6 +213,20 @@ def test_somebody_lost_in_mid_frame_is_watched_for_beside_whoever_stays():
     assert 22 <= max(tracklet.first.time for tracklet in found) < 25.5
 
 
+def test_the_detector_is_asked_where_somebody_changes_height():
+    class Desk(Stage):
+        def picture(self, frame):
+            picture = super().picture(frame)
+            picture[100:, 150:] = 128
+            return picture
+
+    teacher = Actor(RED, [(0, 60), (3.4, 60), (6.4, 200), (9, 200)])
+    points = [point for it in scanned(Desk(9, [teacher])) for point in it.points]
+    first_half_hidden = next(p for p in points if p.observed and p.box.h * WIDTH < 60)
+    assert first_half_hidden.detected
+    assert points[-1].time > 8
+
+
 def test_standing_still_is_not_going_unseen():
     still = Actor(RED, [(0, 100)], still=True)
     assert [it.misses for it in scanned(Stage(8, [still]))] == [[]]

@@ -1,6 +1,6 @@
-"""Closer boxes for the visits on which the scan kept needing the detector.
+"""Closer boxes for the visits on which optical flow kept failing.
 
-It does for the small, the quick and those in a crowd, and the detector's boxes are loose on the
+Flow fails on the small, the quick and those in a crowd, and the detector's boxes are loose on the
 same people. The learned tracker does better.
 """
 
@@ -19,13 +19,13 @@ from lectrack.tracking.shots.samples import SAMPLE_SECONDS, colour, frame_alone
 from lectrack.tracking.templates import TemplateTracker
 from lectrack.video.base import Video
 
-HARD_RATE = 1.5
-"""Detections a second. A lone presenter needs about one in five seconds."""
+HARD_RATE = 2.0
+"""Looks by a network in a second. Where flow does well, there is one in three seconds."""
 
 
 def is_hard(visit: list[Point]) -> bool:
     seconds = visit[-1].time - visit[0].time
-    return seconds > COAST_SECONDS and sum(it.detected for it in visit) > HARD_RATE * seconds
+    return seconds > COAST_SECONDS and sum(it.observed for it in visit) > HARD_RATE * seconds
 
 
 @dataclass

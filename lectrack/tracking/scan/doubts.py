@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from lectrack.geometry import Box, Flags, Floats, intersection
+from lectrack.geometry import Box, Flags, Floats, intersection, iou
 from lectrack.tracking.scan.boundary import LEAVING_SHARE, in_band, share_in_pane
 from lectrack.tracking.scan.flow import motion_beside, stirring, velocity, within_reach
 from lectrack.tracking.scan.observer import SAME_IOU, ZOOM, is_tiny
 from lectrack.tracking.scan.prominence import standing_out
-from lectrack.tracking.scan.window_match import OTHER_PERSON, SIZE_RATIO, SURE_MATCH, WindowMatch
+from lectrack.tracking.scan.window_match import (
+    NEAR_MATCH,
+    OTHER_PERSON,
+    SIZE_RATIO,
+    SURE_MATCH,
+    WindowMatch,
+)
 from lectrack.tracking.shots.panes import blobs, whole_frame
 from lectrack.tracking.shots.samples import SAMPLE_SECONDS, Sample
 from lectrack.video.changes import part_of
@@ -52,6 +58,17 @@ def arrivals(match: WindowMatch) -> list[int]:
     prominent = standing_out(match.found.detections.xywh)[match.newcomers]
     walked_in = stirring(match.window, match.backwards[match.newcomers]).sum(axis=1) > 1
     return [*np.compress(walked_in & prominent, match.newcomers).tolist()]
+
+
+def somebody_changed_size(match: WindowMatch) -> bool:
+    """Whether a path ends on a box of quite another height, as when legs go behind a desk."""
+    followed = np.array([tracklet.followed for tracklet in match.tracklets], bool)
+    ends, boxes = match.forwards[followed, -1], match.found.detections.xywh[match.found.sure]
+    if not len(boxes):
+        return False
+    nearest = boxes[iou(ends[:, None], boxes).argmax(axis=1)]
+    other_size = np.abs(np.log(nearest[:, 3] / ends[:, 3])) > np.log(SIZE_RATIO)
+    return bool((other_size & (iou(nearest, ends) > NEAR_MATCH)).any())
 
 
 def somebody_may_have_come(match: WindowMatch, searching: bool) -> bool:

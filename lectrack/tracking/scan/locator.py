@@ -74,7 +74,7 @@ class Locator:
         """On a sample within a window: the people who were seen at either end of it."""
         window, found, arrivals = match.window, match.found, doubts.arrivals(match)
         moving = match.moving & np.array([tracklet.followed for tracklet in match.tracklets], bool)
-        if moving.sum() + len(arrivals) > MOST_LOCATED:
+        if moving.sum() + len(arrivals) > MOST_LOCATED or doubts.somebody_changed_size(match):
             return None
         wanted, held = [], []
         for row, tracklet in enumerate(match.tracklets):
