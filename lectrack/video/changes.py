@@ -30,6 +30,8 @@ class Change:
     panning: bool = False
     cut: int | None = None
     """The first frame of a new shot."""
+    zoom: float = 1.0
+    """How much the camera enlarged the picture."""
 
     def share_in(self, xywh: Floats) -> Floats:
         """The changed share of each box."""
@@ -64,7 +66,7 @@ def compare(before: Floats, after: Floats, pane: Box) -> Change:
     moved = cv2.warpAffine(old, camera, (width, height), borderMode=cv2.BORDER_REPLICATE)
     part_of(changed, pane)[:] = _changed(np.asarray(moved, np.float32), new)
     dx, dy = (moves.mean(axis=0) / THUMBNAIL_WIDTH).tolist()
-    return Change(changed, (dx, dy), panning=True)
+    return Change(changed, (dx, dy), panning=True, zoom=float(np.hypot(*camera[0, :2])))
 
 
 def continues(before: Floats, after: Floats, pane: Box, live: Flags) -> bool:

@@ -23,6 +23,8 @@ PRESENT, LIKELY, ABSENT = 0.8, 0.55, 0.3
 """The tracker's scores for somebody who is there, is there if flow says so too, and is not."""
 TEMPLATE_SHARE = 0.8
 """How much of a box must be in the pane for a template to be taken of it."""
+MOST_ZOOM = 1.1
+"""In a greater zoom the tracker misplaces the feet, which then seem to walk to and fro."""
 MOST_LOCATED = 3
 """With more people than this on the move, one detection is safer and costs little more."""
 
@@ -53,6 +55,8 @@ class Locator:
         self, window: list[Sample], live: list[Tracklet], forwards: Floats, pane: Box
     ) -> Found | None:
         """The `live` people on a window's last sample, near the ends of their `forwards` paths."""
+        if _zooms(window):
+            return None
         followed = np.array([tracklet.followed for tracklet in live], bool)
         seen = np.array([tracklet.last.frame == window[0].frame.index for tracklet in live], bool)
         # One detection may be a mistake, or a glimpse in a dissolve.
@@ -74,7 +78,8 @@ class Locator:
         """On a sample within a window: the people who were seen at either end of it."""
         window, found, arrivals = match.window, match.found, doubts.arrivals(match)
         moving = match.moving & np.array([tracklet.followed for tracklet in match.tracklets], bool)
-        if moving.sum() + len(arrivals) > MOST_LOCATED or doubts.somebody_changed_size(match):
+        resized = _zooms(window) or doubts.somebody_changed_size(match)
+        if resized or moving.sum() + len(arrivals) > MOST_LOCATED:
             return None
         wanted, held = [], []
         for row, tracklet in enumerate(match.tracklets):
@@ -176,6 +181,11 @@ class Locator:
     def _encoded(self, sample: Sample, box: Box) -> Floats:
         image = _picture(sample, box)
         return self._tracker.template(image, box.scaled(image.shape[1]))
+
+
+def _zooms(window: list[Sample]) -> bool:
+    scales = np.cumprod([1, *(sample.change.zoom for sample in window[1:])])
+    return bool(scales.max() > MOST_ZOOM * scales.min())
 
 
 def _convincing(box: Box, score: float, expected: Box) -> bool:
