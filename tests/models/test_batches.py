@@ -89,4 +89,4 @@ def test_a_workers_videos_use_its_card_and_need_no_torch(on_card):
     with sharing_card(on_card) as device:
         Card.lengths.clear()
         subprocess.run([sys.executable, "-c", script], check=True)
-    assert (device, Card.lengths) == ("cuda", [1, 4, 1, 4])
+    assert (device, Card.lengths) == ("cuda", 2 * [1, 4, 1, 4])  # Loading them is a check too.
