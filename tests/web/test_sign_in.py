@@ -101,7 +101,7 @@ def page(request, browser, library, issuer, started, tmp_path):
 
 def sign_in(page, user, path="/"):
     page.goto(path)
-    page.get_by_role("button", name=user, exact=True).first.click()
+    page.get_by_role("button", name=f"Authorize as {user}", exact=True).first.click()
 
 
 @pytest.mark.parametrize("page", ["plain", "tls"], indirect=True)
