@@ -6,8 +6,10 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from operator import attrgetter
 
 import pytest
+from authlib.oauth2 import OAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from oidc_provider_mock._app import OpenIDCode
 from playwright.sync_api import expect
@@ -39,6 +41,9 @@ PASSWORD = "a long password"
 @pytest.fixture
 def issuer(monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+    for name in ("redirect_uri", "data"):  # The provider uses names that Authlib has since moved.
+        moved = property(attrgetter(f"payload.{name}"))
+        monkeypatch.setattr(OAuth2Request, name, moved, raising=False)
     users = [User(sub=name, claims=claims) for name, claims in USERS.items()]
     with run_server_in_thread(require_nonce=True, user_claims=users) as server:
         yield f"http://localhost:{server.server_port}"
